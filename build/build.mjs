@@ -1,0 +1,54 @@
+// Makes dist/: a self-contained bundle for each extension, the suite, the command and the policy's JSON Schema.
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import writeFileAtomic from "write-file-atomic";
+import { evaluate, noSignalExit, precompiledChecks, requiredBuiltins } from "./plugins.mjs";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
+
+/** @param {import("esbuild").BuildOptions} options */
+async function bundle(options) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    outdir: dist,
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    // yaml's Node entry is CommonJS, which cannot be tree-shaken.
+    alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
+    loader: { ".md": "text", ".yml": "text" },
+    // write-file-atomic is CommonJS and reads __filename.
+    define: { __filename: "import.meta.url" },
+    plugins: [requiredBuiltins, noSignalExit, precompiledChecks],
+    ...options,
+    write: false,
+  });
+  return outputFiles.map(({ path, text }) => ({ name: basename(path), text }));
+}
+
+const extensions = readdirSync(join(root, "extensions"), { withFileTypes: true }).filter((entry) =>
+  entry.isDirectory(),
+);
+const bundles = await Promise.all([
+  bundle({ entryPoints: extensions.map(({ name }) => ({ in: `extensions/${name}/index.ts`, out: name })) }),
+  bundle({ entryPoints: { cli: "cli/main.ts" }, splitting: true, chunkNames: "cli-[hash]" }),
+  bundle({ entryPoints: { suite: "extensions/suite.ts" }, splitting: true, chunkNames: "suite-[hash]" }),
+]);
+const { PolicyFile } = await evaluate(join(root, "shared/policy/schema.ts"));
+const files = [{ name: "policy.schema.json", text: `${JSON.stringify(PolicyFile, null, 2)}\n` }, ...bundles.flat()];
+
+// A fleet may build and load at once: each file appears whole, and suite.mjs, which entry.mjs looks for, comes last.
+files.sort((a, b) => Number(a.name === "suite.mjs") - Number(b.name === "suite.mjs"));
+mkdirSync(dist, { recursive: true });
+for (const { name, text } of files) {
+  writeFileAtomic.sync(join(dist, name), text, { fsync: false, mode: name === "cli.mjs" ? 0o755 : 0o644 });
+}
+for (const name of readdirSync(dist)) {
+  if (name.endsWith(".mjs") && !files.some((file) => file.name === name)) rmSync(join(dist, name), { force: true });
+}

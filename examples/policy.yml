@@ -1,0 +1,33 @@
+# evenkeel's policy. After a change, run `evenkeel check` and `evenkeel drill`.
+
+# A class lists equals, in order of preference. A session falls back only within the class of the model that it
+# was started on, so a class of one means "stop and report". Replace these models with your own.
+classes:
+  strong: [openai-codex/gpt-6.1-sol, anthropic/claude-sonnet-5-5]
+  easy: [deepseek/deepseek-v4-flash]
+
+# Everything below is optional. The values in `fallback` and `compaction` are the defaults.
+
+# fallback:
+#   enabled: true                 # false: never hop; the guard stays on
+#   fallback_models: []           # the chain for models in no class
+#   cooldown_seconds: 60          # a failed model's rest, when its provider states no wait
+#   max_wait_seconds: 300         # in all, for one prompt, while the whole class is down
+#   max_fallback_attempts: 5      # hops in a row without an answer
+#   timeout_seconds: 0            # silence that counts as a failure; 0 is off
+#   retry_on_errors: []           # more HTTP statuses that fail over
+#   retryable_error_patterns: []  # more case-insensitive substrings that fail over
+#   notify_on_fallback: true
+#   fast_path: true               # omp: skip the transport's retries when an equal is ready
+
+# compaction:
+#   mode: "off"                   # off | hint | auto
+#   share_context: false          # consent to send an excerpt of the conversation to the judge
+#   defer: false                  # put automatic compaction off briefly while the work is unfinished
+
+# panel:                          # without seats, they are filled from the first class
+#   analyst_a: {host: pi, model: anthropic/claude-sonnet-5-5, effort: high}
+#   analyst_b: {host: omp, model: openai-codex/gpt-6.1-sol}
+#   judge: {host: pi, class: strong}
+#   shell: false                  # true lets members run commands, for live checks
+#   deadline_seconds: 1800

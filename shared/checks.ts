@@ -1,0 +1,14 @@
+// The schema checks that run at every start. The build replaces this module with their generated code.
+import type { Static, TSchema } from "@sinclair/typebox";
+import { TypeCompiler } from "@sinclair/typebox/compiler";
+import { PolicyFile } from "./policy/schema.ts";
+import { Cooldown, StandIn } from "./stored.ts";
+
+function compile<Schema extends TSchema>(schema: Schema): (value: unknown) => value is Static<Schema> {
+  const compiled = TypeCompiler.Compile(schema);
+  return Object.assign((value: unknown): value is Static<Schema> => compiled.Check(value), { code: compiled.Code() });
+}
+
+export const isPolicyFile = compile(PolicyFile);
+export const isCooldown = compile(Cooldown);
+export const isStandIn = compile(StandIn);

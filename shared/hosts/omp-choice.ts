@@ -1,0 +1,45 @@
+// omp has no event for a model switch. Its session says who made each one: anything automatic has the role `fallback`.
+import { parseSelector } from "../models.ts";
+import { liveModel, newestFirst } from "./session.ts";
+import type { OmpApi, OmpContext } from "./types.ts";
+
+/** Returns a reader of the model that the user last chose: at launch, by hand, or by opening a session. */
+export function followChoice(omp: OmpApi): () => string | undefined {
+  let session: OmpContext | undefined;
+  let chosen: string | undefined;
+  let readUpTo: string | null = null;
+  let liveBefore: string | undefined;
+
+  function current(): string | undefined {
+    if (!session) return undefined;
+    for (const { id, type, role, model } of newestFirst(session.sessionManager)) {
+      if (id === readUpTo) break;
+      if (type !== "model_change" || role === "fallback" || !model) continue;
+      chosen = parseSelector(model).model;
+      break;
+    }
+    readUpTo = session.sessionManager.getLeafId();
+    return chosen;
+  }
+
+  function leave(): undefined {
+    current();
+    liveBefore = session && liveModel(session);
+  }
+
+  /** Another branch's old entries are history, not choices; only a model that came with it is one. */
+  function arrive(_: unknown, ctx: OmpContext): void {
+    session = ctx;
+    readUpTo = ctx.sessionManager.getLeafId();
+    if (liveModel(ctx) !== liveBefore) chosen = liveModel(ctx);
+  }
+
+  omp.on("session_start", arrive);
+  omp.on("session_before_switch", leave);
+  omp.on("session_switch", arrive);
+  omp.on("session_before_branch", leave);
+  omp.on("session_branch", arrive);
+  omp.on("session_before_tree", leave);
+  omp.on("session_tree", arrive);
+  return current;
+}

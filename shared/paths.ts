@@ -1,0 +1,37 @@
+// Where evenkeel keeps things.
+import { homedir } from "node:os";
+import { isAbsolute, join, relative, resolve } from "node:path";
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
+}
+
+/** XDG says to ignore a relative value, which would also let the working directory choose the policy. */
+function xdg(value: string | undefined, underHome: string): string {
+  return join(value && isAbsolute(value) ? value : join(homedir(), underHome), "evenkeel");
+}
+
+export function policyPath(): string {
+  const { EVENKEEL_POLICY, XDG_CONFIG_HOME } = process.env;
+  return EVENKEEL_POLICY ? resolve(expandHome(EVENKEEL_POLICY)) : join(xdg(XDG_CONFIG_HOME, ".config"), "policy.yml");
+}
+
+export function statePath(...parts: string[]): string {
+  const { EVENKEEL_HOME, XDG_STATE_HOME } = process.env;
+  return resolve(EVENKEEL_HOME ? expandHome(EVENKEEL_HOME) : xdg(XDG_STATE_HOME, ".local/state"), ...parts);
+}
+
+export function taskPath(task: string, ...parts: string[]): string {
+  return statePath("tasks", task, ...parts);
+}
+
+export const NAME_RULE = "up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit";
+
+export function isSafeName(name: string): boolean {
+  return /^[a-z\d][\w.-]{0,99}$/i.test(name);
+}
+
+/** Whether `path` is `folder` or lies under it. */
+export function isWithin(folder: string, path: string): boolean {
+  return !/^\.\.(\/|$)/.test(relative(folder, path));
+}

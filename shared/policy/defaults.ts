@@ -1,0 +1,25 @@
+// What a policy means where it is silent.
+
+export const FALLBACK_DEFAULTS = {
+  enabled: true,
+  fallback_models: [] as string[],
+  cooldown_seconds: 60,
+  max_wait_seconds: 300,
+  max_fallback_attempts: 5,
+  timeout_seconds: 0,
+  retry_on_errors: [] as number[],
+  retryable_error_patterns: [] as string[],
+  notify_on_fallback: true,
+  fast_path: true,
+};
+
+export const COMPACTION_DEFAULTS = {
+  mode: "off" as "off" | "hint" | "auto",
+  share_context: false,
+  defer: false,
+};
+
+export const PANEL_DEFAULTS = {
+  shell: false,
+  deadline_seconds: 1800,
+};

@@ -1,0 +1,114 @@
+// The policy file. `expected` finishes the sentence "must be ..." in an error; `description` is for editors.
+import { type Static, type TProperties, Type } from "@sinclair/typebox";
+import { COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
+
+/** A week, which also keeps every wait within what a timer can hold. */
+const MAX_SECONDS = 604_800;
+
+const flag = (description: string) => Type.Boolean({ description, expected: "true or false, without quotes" });
+const seconds = (description: string, minimum = 0) =>
+  Type.Number({
+    minimum,
+    maximum: MAX_SECONDS,
+    description,
+    expected: `a number of seconds from ${minimum} to ${MAX_SECONDS}, without quotes or a unit`,
+  });
+
+function section<Keys extends TProperties>(keys: Keys, defaults: Record<string, unknown> = {}) {
+  const schema = Type.Partial(Type.Object(keys), { additionalProperties: false, expected: "a map of keys to values" });
+  for (const [key, value] of Object.entries(defaults))
+    Object.assign((schema.properties as TProperties)[key] ?? {}, { default: value });
+  return schema;
+}
+
+const Model = Type.String({
+  pattern: "^\\s*[^\\s/*,]+\\s*/\\s*[^\\s*,]+\\s*$",
+  description: "provider/id",
+  expected: "one model with its provider, as provider/id",
+});
+
+export const FallbackSection = section(
+  {
+    enabled: flag("false: never hop. The guard stays on."),
+    fallback_models: Type.Array(Model, {
+      description: "The chain for models in no class.",
+      expected: "a list of models",
+    }),
+    cooldown_seconds: seconds("How long a failed model rests when its provider states no wait. At least 1 is used."),
+    max_wait_seconds: seconds("How long one prompt may wait, in all, while its whole class is down."),
+    max_fallback_attempts: Type.Integer({
+      minimum: 0,
+      description: "Hops in a row without an answer.",
+      expected: "a whole number, 0 or more",
+    }),
+    timeout_seconds: seconds("Silence that counts as a failure. 0 is off."),
+    retry_on_errors: Type.Array(Type.Integer({ minimum: 100, maximum: 599, expected: "an HTTP status, such as 409" }), {
+      description: "More HTTP statuses that fail over.",
+      expected: "a list of HTTP statuses",
+    }),
+    retryable_error_patterns: Type.Array(Type.String({ pattern: "\\S", expected: "text that is not blank" }), {
+      description: "More case-insensitive substrings that fail over.",
+      expected: "a list of texts",
+    }),
+    notify_on_fallback: flag("Show a line at each switch."),
+    fast_path: flag("omp: cut the transport's retries short when an equal is ready."),
+  },
+  FALLBACK_DEFAULTS,
+);
+
+const CompactionSection = section(
+  {
+    mode: Type.Union([Type.Literal("off"), Type.Literal("hint"), Type.Literal("auto")], {
+      description: "hint shows a line at a good checkpoint; auto compacts there.",
+      expected: "off, hint or auto",
+    }),
+    share_context: flag("Consent to send an excerpt of the conversation to the judge."),
+    defer: flag("Put automatic compaction off briefly while the work is judged unfinished."),
+    token_budget: Type.Integer({
+      minimum: 1,
+      description: "Stands in for a larger context window when the floor is computed.",
+      expected: "a whole number of tokens",
+    }),
+    metrics_file: Type.String({
+      minLength: 1,
+      description: "Where to append metrics, as JSON Lines. Relative to this file.",
+      expected: "a path",
+    }),
+  },
+  COMPACTION_DEFAULTS,
+);
+
+const Seat = Type.Object(
+  {
+    host: Type.Union([Type.Literal("omp"), Type.Literal("pi")], { expected: "omp or pi" }),
+    model: Type.Optional(Model),
+    class: Type.Optional(Type.String({ expected: "the name of a class" })),
+    effort: Type.Optional(Type.String({ description: "A thinking level.", expected: "a thinking level" })),
+  },
+  { additionalProperties: false, expected: "a seat, such as {host: pi, model: provider/id}" },
+);
+const Seats = Type.Union([Seat, Type.Array(Seat, { minItems: 1, expected: "a list of at least one seat" })]);
+
+const PanelSection = section(
+  {
+    analyst_a: Seats,
+    analyst_b: Seats,
+    judge: Seats,
+    shell: flag("Let members run shell commands, for live checks."),
+    deadline_seconds: seconds("How long each member may run.", 1),
+  },
+  PANEL_DEFAULTS,
+);
+
+export const PolicyFile = section({
+  classes: Type.Record(Type.String(), Type.Array(Model, { minItems: 1, expected: "a list of at least one model" }), {
+    description: "Equals, in order of preference. A class of one means: stop and report.",
+    expected: "a map of class names to lists of models",
+  }),
+  fallback: FallbackSection,
+  compaction: CompactionSection,
+  panel: PanelSection,
+});
+
+export type PolicyFile = Static<typeof PolicyFile>;
+export type Seat = Static<typeof Seat>;

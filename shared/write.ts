@@ -1,0 +1,29 @@
+// Writing state: private to the user, and whole or not at all.
+import { closeSync, fsyncSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+
+export interface WriteOptions {
+  /** Survive a power cut too, at the price of two disk flushes. */
+  durable?: boolean;
+}
+
+export function makeFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+export function writeText(path: string, text: string, { durable = false }: WriteOptions = {}): void {
+  makeFolder(dirname(path));
+  writeFileAtomic.sync(path, text, { mode: 0o600, fsync: durable });
+  if (!durable) return;
+  const folder = openSync(dirname(path), "r");
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}
+
+export function writeJson(path: string, value: { version: number }, options?: WriteOptions): void {
+  writeText(path, `${JSON.stringify(value, null, 2)}\n`, options);
+}
