@@ -1,0 +1,94 @@
+// Stops a request that omp's own routing would send outside the session's class.
+import { holdSummaries, wrapLiveRequests } from "../../shared/hosts/omp-seam.ts";
+import { liveModel } from "../../shared/hosts/session.ts";
+import type { OmpApi, OmpContext } from "../../shared/hosts/types.ts";
+import { sameName } from "../../shared/models.ts";
+import { notify } from "../../shared/notify.ts";
+import type { Policy } from "../../shared/policy/load.ts";
+import { mayAnswer } from "../../shared/policy/routes.ts";
+import { announce } from "../../shared/signals.ts";
+import { errorLine } from "../../shared/text.ts";
+import { findModel } from "./models.ts";
+
+export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefined): void {
+  /** Its `model` is the live one. A request's context has that request's, which may be an advisor's. */
+  let session: OmpContext | undefined;
+  let providerError: string | undefined;
+  let hops = 0;
+  let veto: { why: string; error: string } | undefined;
+
+  function objection(ctx: OmpContext): string | undefined {
+    const [primary, live] = [chosen(), liveModel(ctx)];
+    if (!primary || !live) return undefined;
+    if (!mayAnswer(policy, primary, live)) return `the policy does not let ${live} stand in for ${primary}`;
+    const limit = policy.fallback.max_fallback_attempts;
+    return hops > limit ? `max_fallback_attempts (${limit}) is used up` : undefined;
+  }
+
+  // Only the request is a safe place: a switch inside `retry_fallback_applied` loops, and an abort there exits 0.
+  function check(): void {
+    const why = session && objection(session);
+    if (!session || !why) return;
+    veto = { why, error: providerError ?? `evenkeel: ${why}` };
+    announce(omp, { type: "outage", reason: why });
+    announce(omp, { type: "stopped", error: veto.error });
+    session.abort();
+  }
+
+  async function goHome(ctx: OmpContext): Promise<void> {
+    const primary = objection(ctx) && chosen();
+    const model = primary && findModel(ctx, primary);
+    hops = 0;
+    if (!model) return;
+    const level = omp.getThinkingLevel();
+    await omp.setModel(model);
+    if (level) omp.setThinkingLevel(level);
+    announce(omp, { type: "switching", to: primary });
+  }
+
+  omp.on("session_start", (_, ctx) => {
+    session = ctx;
+    // A model's `compactionModel` is the user's own choice.
+    holdSummaries(
+      omp,
+      ctx,
+      (model) => mayAnswer(policy, chosen() ?? model, model) || sameName(ctx.model?.compactionModel ?? "", model),
+    );
+    // A few of omp's providers never fire `before_provider_request`.
+    wrapLiveRequests(omp, ctx, (send) => (...request) => {
+      check();
+      return send(...request);
+    });
+  });
+  omp.on("before_provider_request", (_, ctx) => {
+    if (!veto && session && liveModel(session) === liveModel(ctx)) check();
+  });
+  omp.on("auto_retry_start", ({ errorMessage, delayMs }) => {
+    providerError = errorMessage;
+    // omp may go round a class again after a wait; only hops with none between them are in a row.
+    if (delayMs > 0) hops = 0;
+  });
+  omp.on("retry_fallback_applied", () => {
+    hops++;
+  });
+  omp.on("message_end", ({ message }) => {
+    if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return;
+    providerError = undefined;
+    hops = 0;
+  });
+  omp.on("agent_end", async ({ willContinue, messages }, ctx) => {
+    if (willContinue) return;
+    const stopped = veto;
+    veto = undefined;
+    providerError = undefined;
+    if (stopped) {
+      // omp would report "Request was aborted".
+      const last = messages.findLast((message) => message.role === "assistant");
+      if (last?.stopReason === "aborted") last.errorMessage = stopped.error;
+      notify(ctx, `stopped: ${stopped.why}. The error was: ${errorLine(stopped.error)}`, "error");
+    }
+    await goHome(ctx);
+  });
+  // `agent_end` is not awaited, so the next prompt may come first.
+  omp.on("before_agent_start", (_, ctx) => goHome(ctx));
+}

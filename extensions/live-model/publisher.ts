@@ -1,0 +1,60 @@
+// Keeps this process's record on disk: at its task's place if it may, and otherwise under the session's own id.
+import { rmdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Context } from "../../shared/hosts/types.ts";
+import { tryWrite, warnOnce } from "../../shared/notify.ts";
+import { isAnotherLiveProcess, thisProcess } from "../../shared/owner.ts";
+import { isSafeName, NAME_RULE, taskPath } from "../../shared/paths.ts";
+import { attempt } from "../../shared/read.ts";
+import { claimAssignment } from "../../shared/task.ts";
+import { writeText } from "../../shared/write.ts";
+import { type Facts, formatFacts, formatRecord, readRecord } from "./record.ts";
+
+export interface Publisher {
+  /** Chooses the file; called for each session. */
+  open(ctx: Context): void;
+  publish(ctx: Context, facts: Facts): void;
+  close(): void;
+}
+
+function assignedFile(ctx: Context): string | undefined {
+  const { task, recordFile, badName } = claimAssignment();
+  if (badName) warnOnce(ctx, `EVENKEEL_TASK=${badName} is ignored: a task's name is ${NAME_RULE}.`);
+  const file = recordFile ?? (task && taskPath(task, "live-model"));
+  if (!file || !isAnotherLiveProcess(readRecord(file)?.owner)) return file;
+  warnOnce(ctx, `another live process owns ${file}, so this session is listed under its own id.`);
+  return undefined;
+}
+
+export function createPublisher(): Publisher {
+  let file: string | undefined;
+  let anonymous = false;
+  let written = "";
+
+  function close(): void {
+    const path = file;
+    if (!anonymous || !path) return;
+    file = undefined;
+    attempt(() => rmSync(path));
+    attempt(() => rmdirSync(dirname(path)));
+  }
+
+  return {
+    open(ctx) {
+      if (file && !anonymous) return;
+      close();
+      // Once a guest, always a guest: the owner's record must outlive the owner.
+      const assigned = anonymous ? undefined : assignedFile(ctx);
+      const id = ctx.sessionManager.getSessionId();
+      anonymous = !assigned;
+      file = assigned ?? taskPath(isSafeName(id) ? id : `pid-${process.pid}`, "live-model");
+      written = "";
+    },
+    publish(ctx, facts) {
+      const [path, text] = [file, formatFacts(facts)];
+      if (!path || text === written) return;
+      if (tryWrite(ctx, () => writeText(path, formatRecord(text, thisProcess(), Date.now())))) written = text;
+    },
+    close,
+  };
+}

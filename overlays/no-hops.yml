@@ -1,0 +1,15 @@
+# Stop and report: no session in this process ever changes model by itself. pins.yml explains the other switches.
+retry:
+  modelFallback: false
+  usageAwareFallback: false
+contextPromotion:
+  enabled: false
+providers:
+  anthropic:
+    serverSideFallback: false
+prewalk:
+  enabled: false
+task:
+  prewalk: false
+compaction:
+  methodOrder: [remote, snapcompact, handoff, shake]
