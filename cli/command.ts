@@ -1,0 +1,75 @@
+// What every command shares: its arguments, its output and its refusals.
+import { type ParseArgsConfig, parseArgs } from "node:util";
+import { messageOf } from "../shared/text.ts";
+
+/** 0 done; 1 failed or needs attention; 2 bad usage or input; 3 refused, to protect a session; 4 not independent. */
+export type ExitCode = 0 | 1 | 2 | 3 | 4;
+
+/** Ends the command with a message that names the cause and the next step. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: ExitCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Bad arguments. The command's usage is printed after the message. */
+export class UsageError extends Refusal {
+  constructor(message: string) {
+    super(2, message);
+  }
+}
+
+type Options = NonNullable<ParseArgsConfig["options"]>;
+type Parsed<Given extends Options> = ReturnType<typeof parseArgs<{ options: Given; allowPositionals: true }>>;
+
+export const FLAG = { type: "boolean" } as const;
+export const TEXT = { type: "string" } as const;
+export const TEXTS = { type: "string", multiple: true } as const;
+
+export function parse<const Given extends Options>(args: string[], options: Given, mostPositionals = 0): Parsed<Given> {
+  let parsed: Parsed<Given>;
+  try {
+    parsed = parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(messageOf(error).replace(/\. To specify.*/s, ""));
+  }
+  const extra = parsed.positionals[mostPositionals];
+  if (extra !== undefined) throw new UsageError(`unexpected argument: ${extra}`);
+  return parsed;
+}
+
+export function required(value: string | undefined, what: string): string {
+  if (!value) throw new UsageError(`missing ${what}`);
+  return value;
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+/** Prints a result as JSON or for a person. */
+export function report(json: boolean | undefined, result: unknown, text: () => string): void {
+  print(json ? JSON.stringify(result, null, 2) : text());
+}
+
+/** For what is not the result: progress, warnings and refusals. */
+export function say(text: string): void {
+  process.stderr.write(`evenkeel: ${text}\n`);
+}
+
+export function table(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

@@ -1,0 +1,57 @@
+// Every command, with its help. Each loads only when it is run, which keeps `status` quick.
+
+export interface Command {
+  usage: string;
+  summary: string;
+  details?: string;
+  load(): Promise<{ default(args: string[]): number | Promise<number> }>;
+}
+
+export const COMMANDS: Record<string, Command> = {
+  init: {
+    usage: "init",
+    summary: "Write a commented starter policy",
+    details: "It goes to $EVENKEEL_POLICY, else $XDG_CONFIG_HOME/evenkeel/policy.yml. Nothing is ever overwritten.",
+    load: () => import("./policy/init.ts"),
+  },
+  check: {
+    usage: "check [--config OVERLAY]... [--host omp|pi] [--json]",
+    summary: "Find the mistakes that the hosts accept in silence",
+    details: "Asks each installed host for its models, and omp for its chains. Exits 1 if it finds anything.",
+    load: () => import("./policy/check.ts"),
+  },
+  overlay: {
+    usage: "overlay",
+    summary: "Print the policy as an overlay for `omp --config`",
+    load: () => import("./policy/print-overlay.ts"),
+  },
+  drill: {
+    usage: "drill [--host omp|pi] [--config OVERLAY]... [--example] [--bare | --compare] [--json]",
+    summary: "Rehearse an outage on the installed hosts, with scripted providers",
+    details: `  --config   add one of your own omp overlays
+  --example  use the example policy, even if you have one
+  --bare     leave evenkeel out, to see what the host does alone
+  --compare  show the first class both without and with evenkeel
+Exits 1 if a model outside the class got a request, or an equal that should have answered did not.`,
+    load: () => import("./lab/drill.ts"),
+  },
+  status: {
+    usage: "status [TASK] [--recorded MODEL] [--check] [--watch] [--json | --format prometheus]",
+    summary: "Show which model is answering, and why a run stopped",
+    details: `  --recorded  measure drift from this model, not from the one asked for at launch
+  --check     exit 1 if any task needs attention
+  --watch     print again whenever something changes`,
+    load: () => import("./status/status.ts"),
+  },
+  pick: {
+    usage: "pick CLASS [--json]",
+    summary: "Print the first member of a class that is ready",
+    details: "Exits 1, with the earliest reset, if none is.",
+    load: () => import("./fleet/pick.ts"),
+  },
+  cooldowns: {
+    usage: "cooldowns [MODEL] [--clear] [--json]",
+    summary: "List or clear the cooldowns that sessions share",
+    load: () => import("./fleet/cooldowns.ts"),
+  },
+};

@@ -1,0 +1,34 @@
+// evenkeel cooldowns
+import { listCooldowns, removeCooldown } from "../../extensions/fallback/shared-cooldowns.ts";
+import { sameName } from "../../shared/models.ts";
+import { oneLine, timestamp } from "../../shared/text.ts";
+import { FLAG, parse, report, table } from "../command.ts";
+
+export default function cooldowns(args: string[]): number {
+  const { values, positionals } = parse(args, { clear: FLAG, json: FLAG }, 1);
+  const chosen = listCooldowns().filter(({ model }) => sameName(model, positionals[0] ?? model));
+  if (values.clear) {
+    const cleared = chosen.map(({ model }) => model);
+    cleared.forEach(removeCooldown);
+    report(
+      values.json,
+      { cleared },
+      () => `Cleared: ${cleared.map((model) => oneLine(model)).join(", ") || "nothing"}`,
+    );
+    return 0;
+  }
+  const active = chosen
+    .filter(({ until }) => until > Date.now())
+    .sort((a, b) => a.until - b.until)
+    .map(({ model, kind, until, stated, reason }) => ({ model, kind, until: timestamp(until), stated, reason }));
+  const rows = active.map(({ model, until, stated, reason }) => [
+    oneLine(model),
+    until,
+    stated ? "stated" : "guessed",
+    oneLine(reason),
+  ]);
+  report(values.json, active, () =>
+    rows.length > 0 ? table([["MODEL", "UNTIL", "RESET", "REASON"], ...rows]) : "No model is cooling down.",
+  );
+  return 0;
+}

@@ -1,0 +1,205 @@
+// Real hosts in isolation: a scratch HOME, an environment built from nothing, and no way out but the scripted provider.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { chmodSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { join as shellJoin } from "shlex";
+import type { HostName } from "../../shared/hosts/types.ts";
+import { splitName } from "../../shared/models.ts";
+import { attempt } from "../../shared/read.ts";
+import { makeFolder, writeText } from "../../shared/write.ts";
+import { HOSTS, hostCommand, onPath } from "../installed.ts";
+import { type Provider, startProvider } from "./provider.ts";
+import type { WireApi } from "./wire.ts";
+
+const DEADLINE_MS = 110_000;
+
+/** omp asks these for model lists at launch, three of them on local ports. */
+const DISCOVERED = [
+  "ollama",
+  "llama.cpp",
+  "lm-studio",
+  "alibaba-coding-plan",
+  "charm-hyper",
+  "commandcode",
+  "kilo",
+  "venice",
+  "zenmux",
+];
+
+export interface LabModel {
+  name: string;
+  api?: WireApi;
+  contextWindow?: number;
+  reasoning?: boolean;
+  input?: string[];
+  keyless?: boolean;
+}
+
+export interface Launch {
+  env?: Record<string, string | undefined>;
+  cwd?: string;
+}
+
+export interface Finished {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Running {
+  child: ChildProcessWithoutNullStreams;
+  output: { stdout: string; stderr: string };
+  finished: Promise<Finished>;
+  /** Kills it and everything that it started. */
+  kill(): void;
+}
+
+export interface Lab {
+  provider: Provider;
+  env: Record<string, string>;
+  path(...parts: string[]): string;
+  /** Writes text as it is and anything else as JSON, which both hosts read as YAML too. Returns the path. */
+  write(file: string, content: unknown): string;
+  /** Sets omp's global configuration, or Pi's settings. */
+  configure(host: HostName, settings: object): void;
+  /** `omp`, `pi`, `node` and `bun` are on the lab's PATH. */
+  start(command: string[], launch?: Launch): Running;
+  run(command: string[], launch?: Launch): Promise<Finished>;
+  close(): Promise<void>;
+}
+
+function catalogue(models: LabModel[], port: number, host: HostName): object {
+  const providers: Record<string, { models: object[] }> = {};
+  for (const { name, api = "openai-completions", keyless, ...traits } of models) {
+    if (keyless && host === "omp") continue; // omp rejects the whole file over a provider with no key.
+    const { provider, id } = splitName(name);
+    const baseUrl = `http://127.0.0.1:${port}/${encodeURIComponent(provider)}${api === "anthropic-messages" ? "" : "/v1"}`;
+    providers[provider] ??= { ...{ baseUrl, api, apiKey: keyless ? undefined : "lab-key" }, models: [] };
+    const cost = { input: 1, output: 5, cacheRead: 0, cacheWrite: 0 };
+    providers[provider].models.push({
+      id,
+      name: id,
+      api,
+      reasoning: true,
+      input: ["text"],
+      contextWindow: 200_000,
+      maxTokens: 16_384,
+      cost,
+      ...traits,
+    });
+  }
+  return { providers };
+}
+
+function environment(root: string, port: number): Record<string, string> {
+  const proxy = `http://127.0.0.1:${port}`;
+  return {
+    HOME: join(root, "home"),
+    TMPDIR: join(root, "tmp"),
+    PATH: `${join(root, "bin")}:/usr/bin:/bin`,
+    TERM: "xterm-256color",
+    LANG: "C.UTF-8",
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    NO_PROXY: `127.0.0.1:${port}`,
+    OMP_SKIP_SETUP: "1",
+    PI_OFFLINE: "1",
+    // Bun's transpiled copy of a host holds nothing of the user's, and halves every launch after the first.
+    BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(tmpdir(), `evenkeel-lab-cache-${process.getuid?.()}`),
+  };
+}
+
+function launchIn(
+  root: string,
+  env: Record<string, string>,
+  [program = "", ...args]: string[],
+  launch: Launch,
+): Running {
+  const child = spawn(program, args, {
+    cwd: launch.cwd ?? join(root, "work"),
+    env: { ...env, ...launch.env },
+    detached: true,
+  });
+  const kill = (): void => void attempt(() => child.pid && process.kill(-child.pid, "SIGKILL"));
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name].setEncoding("utf8").on("data", (text: string) => {
+      output[name] += text;
+    });
+  }
+  child.stdin.on("error", () => undefined);
+  const deadline = setTimeout(kill, DEADLINE_MS);
+  const finished = new Promise<Finished>((resolve, reject) => {
+    child.on("error", reject).on("close", (code, signal) => resolve({ code, signal, ...output }));
+  }).finally(() => clearTimeout(deadline));
+  return { child, output, finished, kill };
+}
+
+export async function openLab(models: LabModel[], prefix = "evenkeel-lab-"): Promise<Lab> {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
+  const provider = await startProvider();
+  const env = environment(root, provider.port);
+  const running = new Set<Running>();
+  const path = (...parts: string[]): string => join(root, ...parts);
+
+  function write(file: string, content: unknown): string {
+    writeText(path(file), typeof content === "string" ? content : JSON.stringify(content, null, 2));
+    return path(file);
+  }
+
+  function configure(host: HostName, settings: object): void {
+    if (host === "pi") return void write("home/.pi/agent/settings.json", settings);
+    const disabledProviders = DISCOVERED.filter(
+      (name) => !models.some((model) => splitName(model.name).provider === name),
+    );
+    write("home/.omp/agent/config.yml", {
+      disabledProviders,
+      startup: { checkUpdate: false },
+      marketplace: { autoUpdate: "off" },
+      ...settings,
+    });
+  }
+
+  function start(command: string[], launch: Launch = {}): Running {
+    const started = launchIn(root, env, command, launch);
+    running.add(started);
+    started.child.on("close", () => running.delete(started));
+    return started;
+  }
+
+  for (const folder of ["work", "tmp", "bin"]) makeFolder(path(folder));
+  for (const [name, target] of Object.entries({ node: onPath("node"), bun: onPath("bun") })) {
+    if (target) symlinkSync(realpathSync(target), path("bin", name));
+  }
+  for (const host of HOSTS) {
+    const command = hostCommand(host);
+    if (command) chmodSync(write(`bin/${host}`, `#!/bin/sh\nexec ${shellJoin(command)} "$@"\n`), 0o700);
+    write(
+      host === "omp" ? "home/.omp/agent/models.yml" : "home/.pi/agent/models.json",
+      catalogue(models, provider.port, host),
+    );
+    configure(host, {});
+  }
+
+  return {
+    provider,
+    env,
+    path,
+    write,
+    configure,
+    start,
+    run(command, launch) {
+      const { child, finished } = start(command, launch);
+      child.stdin.end(); // Both hosts wait on an open pipe.
+      return finished;
+    },
+    async close() {
+      for (const { kill } of running) kill();
+      provider.close();
+      await Promise.allSettled([...running].map(({ finished }) => finished));
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}

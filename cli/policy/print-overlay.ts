@@ -1,0 +1,10 @@
+// evenkeel overlay
+import { parse, print } from "../command.ts";
+import { overlayOf } from "./overlay.ts";
+import { requiredPolicy } from "./valid.ts";
+
+export default async function overlay(args: string[]): Promise<number> {
+  parse(args, {});
+  print(overlayOf(await requiredPolicy()).trimEnd());
+  return 0;
+}

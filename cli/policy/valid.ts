@@ -1,0 +1,16 @@
+// The policy as commands read it: a problem ends the command, where a host would carry on.
+import { policyPath } from "../../shared/paths.ts";
+import { findPolicy, loadPolicy, type Policy } from "../../shared/policy/load.ts";
+import { Refusal } from "../command.ts";
+
+export async function validPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {
+  const policy = await loadPolicy(file, fallbackJson);
+  if (policy.problems.length > 0) throw new Refusal(2, policy.problems.join("\n"));
+  return policy;
+}
+
+export function requiredPolicy(fallbackJson?: string): Promise<Policy> {
+  const file = findPolicy();
+  if (!file) throw new Refusal(2, `there is no policy at ${policyPath()}; write one with \`evenkeel init\``);
+  return validPolicy(file, fallbackJson);
+}

@@ -1,0 +1,52 @@
+// Tasks and cooldowns, for node_exporter's textfile collector.
+import { listCooldowns } from "../../extensions/fallback/shared-cooldowns.ts";
+import { STATES } from "../../extensions/live-model/record.ts";
+import type { TaskStatus } from "./tasks.ts";
+
+type Sample = [labels: Record<string, string>, value: number | boolean];
+
+function gauge(name: string, help: string, samples: Sample[]): string {
+  const lines = samples.map(([labels, value]) => {
+    const pairs = Object.entries(labels).map(
+      ([key, text]) => `${key}="${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`,
+    );
+    return `evenkeel_${name}{${pairs.join(",")}} ${Number(value)}`;
+  });
+  return [`# HELP evenkeel_${name} ${help}`, `# TYPE evenkeel_${name} gauge`, ...lines].join("\n");
+}
+
+export function prometheus(tasks: TaskStatus[], now: number): string {
+  const flag = (name: string, help: string, key: keyof TaskStatus): string =>
+    gauge(
+      name,
+      help,
+      tasks.map((status) => [{ task: status.task }, Boolean(status[key])]),
+    );
+  const cooling = listCooldowns().filter(({ until }) => until > now);
+  return [
+    gauge(
+      "task_state",
+      "1 for the state that the task is in.",
+      tasks.flatMap(({ task, state }) => STATES.map((name): Sample => [{ task, state: name }, name === state])),
+    ),
+    gauge(
+      "task_info",
+      "The task's host and models.",
+      tasks.map(({ task, host = "", model, recorded = "" }) => [{ task, host, model, recorded }, 1]),
+    ),
+    gauge(
+      "task_drift",
+      "1 if the model answering is not the recorded one.",
+      tasks.map(({ task, drift }) => [{ task, cause: drift ?? "none" }, Boolean(drift)]),
+    ),
+    flag("task_error", "1 if the last run ended in an error that nothing recovered.", "error"),
+    flag("task_session_problem", "1 if the session cannot be resumed.", "session"),
+    flag("task_policy_problem", "1 if the session's policy has a problem.", "problem"),
+    flag("task_attention", "1 if the task needs attention for any reason.", "attention"),
+    gauge(
+      "cooldown_end_timestamp_seconds",
+      "When a model's cooldown ends.",
+      cooling.map(({ model, kind, until }) => [{ model, kind }, Math.ceil(until / 1000)]),
+    ),
+  ].join("\n");
+}

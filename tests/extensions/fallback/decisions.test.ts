@@ -1,0 +1,140 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { KINDS } from "../../../extensions/fallback/classify.ts";
+import { isDue, nextCooldown } from "../../../extensions/fallback/cooldown.ts";
+import { assess } from "../../../extensions/fallback/failure.ts";
+import { nextHopIsReadyEqual } from "../../../extensions/fallback/omp-next-hop.ts";
+import { afterFailure, afterWait, CALM, nextStep } from "../../../extensions/fallback/plan.ts";
+import { FALLBACK_DEFAULTS } from "../../../shared/policy/defaults.ts";
+import { holdsFor } from "../../support/unit.ts";
+
+const NOW = Date.parse("2027-03-01T12:00:00Z");
+const judge = (text: string, headers = {}) => assess({ text, headers }, FALLBACK_DEFAULTS, NOW);
+
+test.each([
+  ["429 slow down", "rate_limit"],
+  ["429 Quota exceeded for RequestsPerMinute; check your billing", "rate_limit"],
+  ["429 Limit 6000, Used 5034. Upgrade at https://example.com/billing/quota", "rate_limit"],
+  ["429 Too many tokens per day", "quota"],
+  ["400 You have reached your workspace usage limits", "quota"],
+  ["400 Your credit balance is too low", "billing"],
+  ['429 {"code":"insufficient_quota"}', "billing"],
+  ["402 Prompt tokens limit exceeded", "billing"],
+  ["400 API key not valid. Please pass a valid key", "auth"],
+  ["401 User not found", "auth"],
+  ["403 <!DOCTYPE html><title>Attention</title>", "server"],
+  ["520 status code (no body)", "server"],
+  ["The system hit a snag", "server"],
+  ["429 No capacity available for this model", "overloaded"],
+  ['{"type":"overloaded_error"}', "overloaded"],
+  ["Connection error.: ECONNREFUSED", "network"],
+  ["400 The model `x-1` has been decommissioned", "model_missing"],
+  ["500 Context size has been exceeded", "context_overflow"],
+  ["429 Request too large for x on tokens per min", "context_overflow"],
+  ["413 could not parse", "context_overflow"],
+  ["prompt is too long: 14429 tokens, request req_503", "context_overflow"],
+  ["400 Invalid schema for tool: 'timeout' is overloaded at index 429", "bad_request"],
+  ["400 This model does not support images", "bad_request"],
+  ["400 Your request was rejected by our safety system", "content_policy"],
+  ["Request was aborted", "aborted"],
+])("%s is %s", (text, kind) => {
+  expect(judge(text).kind).toBe(kind);
+});
+
+test.each([
+  ["", { "retry-after": "30" }, 30],
+  ["", { "retry-after": "Mon, 01 Mar 2027 12:05:00 GMT" }, 300],
+  ["", { "retry-after-ms": "1500", "retry-after": "2" }, 1.5],
+  [
+    "",
+    { "x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "6m0s", "x-ratelimit-reset-requests": "1h" },
+    360,
+  ],
+  ['"resets_in_seconds":90,"Secondary-Reset-After-Seconds":"9000"', {}, 90],
+  [`"X-RateLimit-Reset":"${NOW + 45_000}"`, {}, 45],
+  ['"retryDelay": "56s"', {}, 56],
+  ["Please try again in 1m4.5s.", {}, 64.5],
+  ["try again in 250ms", {}, 0.25],
+  ["Try again in ~12 min.", {}, 720],
+  ["quota will reset after 2h3m4s", {}, 7384],
+  ["You will regain access on 2027-03-02 at 00:00 UTC.", {}, 43_200],
+  ["You will regain access on 2027-03-02", {}, 43_200],
+  ["Your limit will reset at 2027-03-01 20:15:00", {}, undefined],
+  ["Limit reached for 5 hour", { "retry-after": "-4" }, undefined],
+])("the stated wait of %j with %j is %s s", (text, headers, seconds) => {
+  expect(judge(`429 ${text}`, headers).resetAt).toBe(seconds && NOW + seconds * 1000);
+});
+
+test("a guessed cooldown doubles to ten minutes, but not for one outage met many times", () => {
+  const failure = judge("503");
+  let cooldown = nextCooldown("m", failure, undefined, 60, NOW);
+  expect(nextCooldown("m", failure, cooldown, 60, NOW + 10).until).toBe(NOW + 60_010);
+  const lengths = Array.from({ length: 5 }, () => {
+    cooldown = nextCooldown("m", failure, cooldown, 60, cooldown.until);
+    return (cooldown.until - cooldown.at) / 1000;
+  });
+  expect(lengths).toEqual([120, 240, 480, 600, 600]);
+});
+
+test("a long cooldown is probed every ten minutes, is extended by a new failure, and ends if the clock goes back", () => {
+  const short = nextCooldown("m", judge("503"), undefined, 60, NOW);
+  const long = nextCooldown("m", judge("429 retry after 86400 seconds"), short, 60, NOW);
+  expect(long.until).toBe(NOW + 86_400_000);
+  expect([599_999, 600_000, -3_600_000].map((later) => isDue(long, NOW + later))).toEqual([false, true, true]);
+});
+
+test("whatever fails and however it is set, a prompt ends, within its budget and without breaking a stated wait", () => {
+  const failure = fc.record({
+    kind: fc.constantFrom(...Object.keys(KINDS).filter((kind) => KINDS[kind].failOver)),
+    waitMs: fc.option(fc.integer({ min: 1, max: 90_000 })),
+    takesMs: fc.nat(200_000),
+  });
+  const limits = fc.record({ max_fallback_attempts: fc.nat(6), max_wait_seconds: fc.nat(120) });
+  holdsFor(
+    fc.property(
+      fc.array(failure, { minLength: 1 }),
+      fc.integer({ min: 1, max: 4 }),
+      limits,
+      (failures, size, settings) => {
+        const candidates = Array.from({ length: size }, (_, n) => ({ model: `p/${n}`, fits: true, cooling: false }));
+        const resets = {};
+        let [outage, live, now] = [CALM, "p/0", NOW];
+        for (let requests = 0; ; requests++) {
+          expect(requests).toBeLessThanOrEqual((settings.max_wait_seconds + 2) * size);
+          expect(now).toBeGreaterThanOrEqual(resets[live] ?? 0);
+          const { kind, waitMs, takesMs } = failures[requests % failures.length];
+          now += takesMs;
+          resets[live] = waitMs ? now + waitMs : undefined;
+          outage = afterFailure(outage, live, { kind, reason: "", resetAt: resets[live] });
+          let step = nextStep(outage, live, candidates, settings, now);
+          for (; step.action === "wait"; step = nextStep(outage, live, candidates, settings, now)) {
+            now += step.ms;
+            outage = afterWait(outage, step.ms, now);
+          }
+          if (step.action === "stop") break;
+          outage = { ...outage, hops: outage.hops + Number(step.model !== live) };
+          live = step.model;
+        }
+        expect(outage.waitedMs).toBeLessThanOrEqual(settings.max_wait_seconds * 1000);
+      },
+    ),
+  );
+});
+
+test.each([
+  [{ "p/a": ["p/b", "p/weak"] }, "p/a", true],
+  [{ "p/a": ["p/resting", "p/b"] }, "p/a", true],
+  [{ "p/a": ["p/b"], "p/a:hi": ["p/weak"] }, "p/a", false],
+  [{ default: ["p/b"] }, "p/a", false],
+  [{ "p/a": ["p/c"], "p/c": ["p/b"] }, "p/c", true],
+  [{ "p/a": ["p/c", "p/weak"], "p/c": ["p/b"] }, "p/c", false],
+])("with %j, the hop from %s is surely an equal: %s", (chains, live, expected) => {
+  const question = {
+    chains,
+    primary: "p/a",
+    live,
+    isResting: (model) => model === "p/resting",
+    isReadyEqual: (model) => model === "p/b",
+  };
+  expect(nextHopIsReadyEqual(question)).toBe(expected);
+});

@@ -1,0 +1,145 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "shlex";
+import { describe, expect, test } from "vitest";
+import { APIS } from "../../../cli/lab/wire.ts";
+import { A, B, BAD_KEY, bash, C, HOSTS, openTui, refusal, setUp, sleep, until } from "../../support/index.ts";
+
+const RECORD = "home/.local/state/evenkeel/tasks/t/live-model";
+const load = ["live-model", "fallback"];
+
+describe.each(HOSTS)("on %s", (host) => {
+  test("the record follows a start, a fallback, a revert, a manual switch, a new session and the exit", async () => {
+    const rig = await setUp({ policy: { fallback: { cooldown_seconds: 1 } } });
+    rig.write(RECORD, "version=1\nstate=failed\nmodel=old/one\nerror=stale\npid=1\npid_start=x\nupdated=then\n");
+    const states = [];
+    rig.script(A, (_, count) => (count ? { text: "back" } : refusal(401, "Invalid API key retry-after-ms=1000")));
+    rig.script(B, () => {
+      states.push(rig.record().state);
+      return { text: "ok" };
+    });
+    const session = await rig.rpc(host, { load, args: await rig.hopping(host) });
+    expect(await rig.status()).toBe(`state: idle · model: ${A}`);
+    expect(rig.record()).toMatchObject({ recorded: A, host, pid: `${session.child.pid}` });
+    expect([statSync(rig.path(RECORD)).mode & 0o777, statSync(rig.state("tasks")).mode & 0o777]).toEqual([
+      0o600, 0o700,
+    ]);
+
+    await session.prompt();
+    expect(await rig.status()).toBe(`state: idle · model: ${B} · model-drift: ${B} live (recorded ${A})`);
+    expect(rig.record()).toMatchObject({ drift: "fallback", reason: expect.stringMatching(/^auth: 401/) });
+    expect(states).toEqual(["working"]);
+
+    await sleep(1100);
+    await session.prompt();
+    expect(await rig.status()).toBe(`state: idle · model: ${A}`);
+    const written = statSync(rig.path(RECORD)).mtimeMs;
+    await sleep(600);
+    expect(statSync(rig.path(RECORD)).mtimeMs).toBe(written);
+
+    await session.choose(C);
+    await until(() => rig.record().drift === "manual");
+    await session.send("new_session");
+    const { provider, id } = (await session.send("get_state")).data.model;
+    expect(rig.record()).toMatchObject({ state: "idle", recorded: A, model: `${provider}/${id}` });
+    await session.close();
+    expect(rig.record().state).toBe("ended");
+  });
+
+  test("an unrecovered error is one safe line, and the next run clears it", async () => {
+    const rig = await setUp();
+    const nasty = `bad\nmodel=w/weak · \x1b[31m<b>key</b> sk-abc123def456ghi789jkl0 ${"x".repeat(500)}`;
+    rig.script(A, [refusal(400, nasty), { text: "fine" }]);
+    const session = await rig.rpc(host, { load });
+    await session.prompt();
+    expect((await rig.status()).split(" · ")).toHaveLength(3);
+    expect(rig.record()).toMatchObject({
+      state: "failed",
+      model: A,
+      error: expect.stringMatching(/^400:? bad model=w\/weak - key \[secret\] x+…$/),
+    });
+    expect(rig.record().error).toHaveLength(200);
+    await session.prompt();
+    expect(await rig.status()).toBe(`state: idle · model: ${A}`);
+  });
+
+  test.each(["SIGKILL", "SIGTERM"])("a worker stopped by %s mid-run is dead", async (signal) => {
+    const rig = await setUp();
+    rig.script(A, { end: "stall" });
+    const worker = rig.start([...rig.command(host, { load }), "-p", "go"], { env: { EVENKEEL_TASK: "t" } });
+    worker.child.stdin.end();
+    await until(() => rig.requests.length);
+    expect((await rig.cli(["status", "--check"])).code).toBe(0);
+    worker.child.kill(signal);
+    await worker.finished;
+    expect(await rig.status()).toBe(`state: dead · model: ${A}`);
+    expect((await rig.cli(["status", "--check"])).code).toBe(1);
+  });
+
+  test.each(APIS)("another model answering over %s is drift, and a dated snapshot is not", async (api) => {
+    const rig = await setUp({ models: [{ name: A, api }] });
+    rig.script(A, [
+      { text: "one", servedBy: "weak" },
+      { text: "two", servedBy: "strong-2026-11-02" },
+    ]);
+    const session = await rig.rpc(host, { load });
+    await session.prompt();
+    expect(rig.record()).toMatchObject({ model: "a/weak", drift: "other" });
+    await session.prompt();
+    expect(await rig.status()).toBe(`state: idle · model: ${A}`);
+  });
+
+  test("a host that the agent starts leaves the owner's record alone", async () => {
+    const rig = await setUp();
+    rig.script(A, [bash(`${join([...rig.command("pi", { model: C }), "-p", "hi"])} </dev/null`), { text: "done" }]);
+    let during = {};
+    rig.script(C, () => {
+      during = rig.record();
+      return { text: "child" };
+    });
+    await rig.print(host);
+    expect(during).toMatchObject({ model: A, host });
+    expect(rig.record()).toMatchObject({ model: A, host, state: "ended" });
+    expect(readdirSync(rig.state("tasks"))).toEqual(["t"]);
+  });
+
+  test("with no task, a session is listed under its id and leaves nothing behind", async () => {
+    const rig = await setUp();
+    const session = await rig.rpc(host, { env: { EVENKEEL_TASK: undefined } });
+    await session.prompt();
+    expect(readdirSync(rig.state("tasks"))).toEqual([(await session.send("get_state")).data.sessionId]);
+    await session.close();
+    expect(readdirSync(rig.state("tasks"))).toEqual([]);
+  });
+
+  test("EVENKEEL_LIVE_MODEL_FILE puts the record elsewhere, with a problem in the policy", async () => {
+    const rig = await setUp({ policy: { fallback: { cooldown: 5 } } });
+    const { stderr } = await rig.print(host, { load, env: { EVENKEEL_LIVE_MODEL_FILE: rig.path("else/where") } });
+    expect(rig.read("else/where")).toMatch(/^model=a\/strong$[\s\S]*^problem=.*fallback\.cooldown: unknown key/m);
+    expect(stderr.match(/unknown key/g)).toHaveLength(1);
+    expect(existsSync(rig.path(RECORD))).toBe(false);
+  });
+
+  test("the TUI's footer shows drift, and /evenkeel explains it", async () => {
+    const rig = await setUp();
+    rig.script(A, BAD_KEY);
+    const tui = await openTui(rig, host, { args: await rig.hopping(host) });
+    await tui.type("hello");
+    await tui.shows(`model-drift: ${B} live (recorded ${A})`);
+    await tui.shows(`answer from ${B}`);
+    await tui.type("/evenkeel");
+    await tui.shows("because a failure moved the session");
+    expect(await tui.screen()).toContain("reason: auth: 401");
+  });
+});
+
+test("on omp, a run that ends in a threshold compaction becomes idle", async () => {
+  const rig = await setUp();
+  rig.configure("omp", { compaction: { thresholdTokens: 50_000, keepRecentTokens: 10 } });
+  rig.script(A, [{ text: "one" }, { text: "two", inputTokens: 70_000 }, { text: "summary" }]);
+  const session = await rig.rpc("omp", { load });
+  await session.prompt("first ".repeat(200));
+  await session.send("prompt", { message: "second ".repeat(200) });
+  await until(() => session.events.some(({ type }) => type === "auto_compaction_end"));
+  await until(() => rig.record().state === "idle");
+  expect(session.events.filter(({ type }) => type === "agent_end").at(1).isTerminal).toBe(false);
+});

@@ -1,0 +1,33 @@
+// A host's real TUI, in a tmux server of the lab's own.
+import { join } from "shlex";
+import { onTestFinished } from "vitest";
+import type { HostLaunch, HostName, Rig } from "./rig.ts";
+import { sleep, until } from "./until.ts";
+
+export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { command?: string[] } = {}) {
+  const tmux = async (...args: string[]) => {
+    const env = { EVENKEEL_TASK: "t", PATH: `${rig.env.PATH}:/usr/local/bin:/opt/homebrew/bin`, ...launch.env };
+    return (await rig.run(["tmux", "-u", "-S", rig.path("tmux"), ...args], { env })).stdout;
+  };
+  onTestFinished(async () => {
+    process.kill(-Number(await tmux("display-message", "-p", "#{pane_pid}")), "SIGKILL");
+    await tmux("kill-server");
+  });
+  await tmux("new-session", "-d", "-x", "160", "-y", "50", join(launch.command ?? rig.command(host, launch)));
+  const screen = () => tmux("capture-pane", "-p");
+  const shows = (text: string, timeoutMs?: number) =>
+    until(async () => (await screen()).includes(text), screen, timeoutMs);
+  await until(() => rig.record().state === "idle", screen);
+  await sleep(700);
+  return {
+    screen,
+    shows,
+    key: (key: string) => tmux("send-keys", key),
+    write: (text: string) => tmux("send-keys", "-l", text),
+    async type(text: string) {
+      await tmux("send-keys", "-l", `${text} `);
+      await sleep(300);
+      await tmux("send-keys", "Enter");
+    },
+  };
+}
