@@ -54,4 +54,28 @@ Exits 1 if a model outside the class got a request, or an equal that should have
     summary: "List or clear the cooldowns that sessions share",
     load: () => import("./fleet/cooldowns.ts"),
   },
+  run: {
+    usage: "run TASK -- omp|pi [HOST ARGS]",
+    summary: "Start a task's session, guarded and durable",
+    details: "The host gets the terminal, and its exit code is passed on. Exits 3 if the task already has a session.",
+    load: () => import("./sessions/run.ts"),
+  },
+  resume: {
+    usage: "resume TASK [--print] [-- HOST ARGS]",
+    summary: "Continue a task's exact conversation, or refuse and touch nothing",
+    details: "  --print  show the command instead of running it",
+    load: () => import("./sessions/resume.ts"),
+  },
+  adopt: {
+    usage: "adopt TASK FILE [--model MODEL] [--json]",
+    summary: "Choose the session file that a task resumes",
+    details: "  --model  the model to resume on, if not the one that the session began on",
+    load: () => import("./sessions/adopt.ts"),
+  },
+  retire: {
+    usage: "retire TASK [--force] [--json]",
+    summary: "Delete a task's sessions and records, once its work has landed",
+    details: "  --force  even if its git tree cannot be shown to be clean and pushed; never while it is running",
+    load: () => import("./sessions/retire.ts"),
+  },
 };

@@ -1,8 +1,18 @@
 // Every extension in one bundle.
+
+import { defineExtension } from "../shared/extension.ts";
 import type { Api } from "../shared/hosts/types.ts";
+import { LAUNCH_FLAG } from "../shared/task.ts";
 import fallback from "./fallback/index.ts";
 import liveModel from "./live-model/index.ts";
+import sessionPointer from "./session-pointer/index.ts";
+
+/** omp only warns of an extension that fails to load, but both hosts exit on a flag that nothing has registered. */
+const launchFlag = defineExtension("launch-flag", ({ host }) =>
+  host.api.registerFlag(LAUNCH_FLAG, { type: "string", description: "Set by `evenkeel run`" }),
+);
 
 export default async function suite(api: Api): Promise<void> {
-  for (const extension of [liveModel, fallback]) await extension(api);
+  for (const extension of [sessionPointer, liveModel, fallback]) await extension(api);
+  await launchFlag(api);
 }

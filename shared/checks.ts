@@ -2,7 +2,7 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import { TypeCompiler } from "@sinclair/typebox/compiler";
 import { PolicyFile } from "./policy/schema.ts";
-import { Cooldown, StandIn } from "./stored.ts";
+import { Cooldown, Pointer, StandIn } from "./stored.ts";
 
 function compile<Schema extends TSchema>(schema: Schema): (value: unknown) => value is Static<Schema> {
   const compiled = TypeCompiler.Compile(schema);
@@ -12,3 +12,4 @@ function compile<Schema extends TSchema>(schema: Schema): (value: unknown) => va
 export const isPolicyFile = compile(PolicyFile);
 export const isCooldown = compile(Cooldown);
 export const isStandIn = compile(StandIn);
+export const isPointer = compile(Pointer);

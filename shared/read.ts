@@ -1,5 +1,5 @@
 // Reading state, which may be absent or damaged.
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 const STATE_FILE_BYTES = 16 << 20;
@@ -13,15 +13,16 @@ export function attempt<T>(action: () => T): T | undefined {
   }
 }
 
-export function readText(path: string): string | undefined {
+/** Anything but a regular file of a sane size counts as absent; reading a pipe would hang. */
+export function readText(path: string, known?: Stats): string | undefined {
   return attempt(() => {
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = known ?? statSync(path, { throwIfNoEntry: false });
     return stats?.isFile() && stats.size <= STATE_FILE_BYTES ? readFileSync(path, "utf8") : undefined;
   });
 }
 
-export function readJson<T>(path: string, isValid: (value: unknown) => value is T): T | undefined {
-  const text = readText(path);
+export function readJson<T>(path: string, isValid: (value: unknown) => value is T, known?: Stats): T | undefined {
+  const text = readText(path, known);
   const value: unknown = text && attempt(() => JSON.parse(text));
   return isValid(value) ? value : undefined;
 }

@@ -2,6 +2,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 
 const Version = Type.Literal(1);
+const Path = Type.String({ pattern: "^/" });
 const EpochMs = Type.Number({ minimum: 0, maximum: 8e15 });
 
 export const Owner = Type.Object({ pid: Type.Integer({ minimum: 1 }), start: Type.String() });
@@ -30,3 +31,25 @@ export const StandIn = Type.Object({
   thinking: Type.String(),
 });
 export type StandIn = Static<typeof StandIn>;
+
+/** tasks/<task>/pointer.json */
+export const Pointer = Type.Object({
+  version: Version,
+  task: Type.String(),
+  host: Type.Union([Type.Literal("omp"), Type.Literal("pi")]),
+  /** The approved directory, fixed at launch. */
+  dir: Path,
+  file: Path,
+  id: Type.String({ minLength: 1 }),
+  cwd: Path,
+  model: Type.Optional(Type.String()),
+  /** Whether the file has ever been seen on disk, which tells "not written yet" from "lost". */
+  written: Type.Boolean(),
+  owner: Type.Optional(Owner),
+  /** What a resume needs to launch the same way. */
+  args: Type.Array(Type.String()),
+  policy: Type.Optional(Path),
+  program: Type.Optional(Path),
+  recordFile: Type.Optional(Path),
+});
+export type Pointer = Static<typeof Pointer>;

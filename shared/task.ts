@@ -3,6 +3,9 @@ import { resolve } from "node:path";
 import { expandHome, isSafeName } from "./paths.ts";
 import { processState } from "./process-state.ts";
 
+/** The last of the arguments that `evenkeel run` adds. */
+export const LAUNCH_FLAG = "evenkeel-task";
+
 export interface Assignment {
   task?: string;
   recordFile?: string;

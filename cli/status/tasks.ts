@@ -1,11 +1,15 @@
 // What the state folder says about each task.
 import { existsSync } from "node:fs";
 import { type LiveRecord, readRecord, type State } from "../../extensions/live-model/record.ts";
+import { readPointer } from "../../extensions/session-pointer/pointer.ts";
+import { readLock } from "../../shared/lock.ts";
 import { parseSelector, sameName } from "../../shared/models.ts";
 import { liveness } from "../../shared/owner.ts";
 import { isSafeName, statePath, taskPath } from "../../shared/paths.ts";
 import { listFolder } from "../../shared/read.ts";
+import type { Owner } from "../../shared/stored.ts";
 import { oneLine } from "../../shared/text.ts";
+import { NOT_WRITTEN, sessionProblem } from "../sessions/inspect.ts";
 
 export interface TaskStatus {
   task: string;
@@ -33,24 +37,65 @@ export interface Query {
   recorded?: string;
 }
 
-function statusOf(task: string, record: LiveRecord | undefined, alive: boolean, expected?: string): TaskStatus {
-  if (!record)
-    return { task, state: "dead", model: "unknown", reason: "its record is missing or damaged", attention: true };
-  const { owner, pointer: _, model = "unknown", ...facts } = record;
-  const state = alive || facts.state === "ended" || facts.state === "failed" ? facts.state : "dead";
-  const recorded = expected ? oneLine(parseSelector(expected).model) : facts.recorded;
-  const drift = recorded && !sameName(model, recorded) ? (facts.drift ?? "other") : undefined;
-  const attention = state === "dead" || state === "failed" || state === "waiting" || Boolean(drift || facts.problem);
-  return { task, ...facts, state, model, recorded, drift, pid: owner.pid, attention };
+interface Found {
+  task: string;
+  record?: LiveRecord;
+  owner?: Owner;
+  session?: string;
+}
+
+function find(task: string, recordFile: string | undefined): Found | undefined {
+  const pointer = readPointer(task);
+  const valid = typeof pointer === "string" ? undefined : pointer;
+  const record = readRecord(recordFile ?? valid?.recordFile ?? taskPath(task, "live-model"));
+  if (!record && !existsSync(taskPath(task))) return undefined;
+  // A host that is still starting has no record yet, but holds the lock.
+  const owner = record?.owner ?? readLock(taskPath(task, "lock")).holder ?? valid?.owner;
+  const durable = pointer !== "missing" || record?.pointer;
+  const session = durable && sessionProblem(task, pointer);
+  return { task, record, owner, session: session ? oneLine(session, 400) : undefined };
+}
+
+function statusOf({ task, record, owner, session }: Found, alive: boolean, expected?: string): TaskStatus {
+  const {
+    model = "unknown",
+    state: written = "working",
+    reason = record ? undefined : "its record is missing or damaged",
+    until,
+    error,
+    problem,
+    host,
+    updated,
+  } = record ?? {};
+  const state = alive || written === "ended" || written === "failed" ? written : "dead";
+  const recorded = expected ? oneLine(parseSelector(expected).model) : record?.recorded;
+  const drift =
+    record && recorded && model !== recorded && !sameName(model, recorded) ? (record.drift ?? "other") : undefined;
+  const stopped = state === "dead" || state === "failed" || state === "waiting";
+  const attention = stopped || Boolean(drift || problem || (session && session !== NOT_WRITTEN));
+  return {
+    task,
+    state,
+    model,
+    recorded,
+    drift,
+    reason,
+    until,
+    error,
+    problem,
+    session,
+    host,
+    pid: owner?.pid,
+    updated,
+    attention,
+  };
 }
 
 export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
   const names = task ? [task] : listFolder(statePath("tasks")).filter(isSafeName);
-  const found = names
-    .map((name) => ({ name, record: readRecord(recordFile ?? taskPath(name, "live-model")) }))
-    .filter(({ name, record }) => record || existsSync(taskPath(name)));
-  const isAlive = liveness(found.flatMap(({ record }) => record?.owner ?? []));
-  return found
-    .map(({ name, record }) => statusOf(name, record, record !== undefined && isAlive(record.owner), recorded))
+  const tasks = names.flatMap((name) => find(name, recordFile) ?? []);
+  const isAlive = liveness(tasks.flatMap(({ owner }) => owner ?? []));
+  return tasks
+    .map((found) => statusOf(found, found.owner !== undefined && isAlive(found.owner), recorded))
     .sort((a, b) => Number(b.attention) - Number(a.attention) || (a.task < b.task ? -1 : 1));
 }

@@ -42,6 +42,9 @@ export interface Entry {
   /** omp's `model_change`: the new model, and `fallback` if the user did not choose it. */
   model?: string;
   role?: string;
+  /** Pi's `model_change`. */
+  provider?: string;
+  modelId?: string;
 }
 
 export type Handler<Detail = void> = (ctx: Context, detail: Detail) => void;

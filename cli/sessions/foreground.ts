@@ -1,0 +1,55 @@
+// Runs a host as if the user had started it: the terminal, the signals and the exit code are its own.
+import { once } from "node:events";
+import { constants, tmpdir } from "node:os";
+import { isatty } from "node:tty";
+import { optionWords } from "../../extensions/session-pointer/kept-args.ts";
+import type { Lock } from "../../shared/lock.ts";
+import { isWithin, statePath } from "../../shared/paths.ts";
+import { realPath } from "../../shared/read.ts";
+import { Refusal, say } from "../command.ts";
+import { type Invocation, startHost } from "./launch.ts";
+
+const SESSION_FLAGS = [
+  "--session-dir",
+  "--session",
+  "--session-id",
+  "--resume",
+  "-r",
+  "--continue",
+  "-c",
+  "--fork",
+  "--no-session",
+];
+const TYPED_SIGNALS = ["SIGINT", "SIGQUIT"] as const;
+const SENT_SIGNALS = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
+
+/** Splits at the first `--`, into evenkeel's arguments and the host's. */
+export function splitArgs(args: string[]): [string[], string[]] {
+  const at = args.includes("--") ? args.indexOf("--") : args.length;
+  const forHost = args.slice(at + 1);
+  const clash = optionWords(forHost).find((word) => SESSION_FLAGS.includes(word));
+  if (clash)
+    throw new Refusal(
+      2,
+      `leave ${clash} out: evenkeel chooses the session. To use a file of your own, run \`evenkeel adopt\`.`,
+    );
+  return [args.slice(0, at), forHost];
+}
+
+export function warnIfTemporary(path: string, advice: string): void {
+  const root = [tmpdir(), "/tmp", "/var/tmp", "/dev/shm"].find((folder) => isWithin(realPath(folder), realPath(path)));
+  if (root) say(`warning: ${path} lies under the temp folder ${root}, where sessions get deleted. ${advice}`);
+}
+
+export async function runInForeground(invocation: Invocation, lock: Lock): Promise<number> {
+  warnIfTemporary(statePath(), "Set EVENKEEL_HOME to a lasting place.");
+  // A terminal sends its keys to the host too, and a second SIGINT would force it to quit.
+  const forwarded: readonly string[] = isatty(0) ? SENT_SIGNALS : [...SENT_SIGNALS, ...TYPED_SIGNALS];
+  for (const signal of [...SENT_SIGNALS, ...TYPED_SIGNALS])
+    process.on(signal, () => forwarded.includes(signal) && child.kill(signal));
+  const child = startHost(invocation, lock, { stdio: "inherit" });
+  const [code, signal] = (await once(child, "exit")) as [number, NodeJS.Signals | null];
+  if (!signal) return code;
+  process.removeAllListeners(signal).kill(process.pid, signal);
+  return 128 + constants.signals[signal];
+}

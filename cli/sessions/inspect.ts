@@ -1,0 +1,48 @@
+// The cheap check of a task's session: its pointer, one `lstat` and the file's header.
+import { closeSync, lstatSync, openSync, readSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Unusable } from "../../extensions/session-pointer/pointer.ts";
+import type { HostName } from "../../shared/hosts/types.ts";
+import { attempt, isRecord } from "../../shared/read.ts";
+import type { Pointer } from "../../shared/stored.ts";
+
+export const NOT_WRITTEN = "not written yet";
+
+const head = Buffer.allocUnsafe(8192);
+
+export interface Header {
+  host: HostName;
+  id: string;
+  cwd: string;
+}
+
+/** Returns the header, or what is wrong with the file. */
+export function readHeader(file: string): Header | string {
+  const stats = attempt(() => lstatSync(file, { throwIfNoEntry: false }));
+  if (!stats) return "is missing";
+  if (!stats.isFile() || !file.endsWith(".jsonl")) return "is not a regular .jsonl file";
+  if (stats.size === 0) return "is empty";
+  const descriptor = attempt(() => openSync(file, "r"));
+  if (descriptor === undefined) return "cannot be read";
+  const start = head.subarray(0, readSync(descriptor, head));
+  closeSync(descriptor);
+  // omp's first line is a title, and its header comes second.
+  const host = start.toString("utf8", 0, 32).includes('"title"') ? "omp" : "pi";
+  const from = host === "omp" ? start.indexOf("\n") + 1 : 0;
+  const end = start.indexOf("\n", from);
+  const header: unknown = attempt(() => JSON.parse(start.toString("utf8", from, end < 0 ? undefined : end)));
+  const { type, id, cwd } = isRecord(header) ? header : ({} as Record<string, unknown>);
+  return type === "session" && typeof id === "string" && typeof cwd === "string"
+    ? { host, id, cwd }
+    : "has no session header";
+}
+
+export function sessionProblem(task: string, pointer: Pointer | Unusable): string | undefined {
+  if (typeof pointer === "string") return `the pointer is ${pointer}`;
+  const { dir, file, id, written } = pointer;
+  if (pointer.task !== task) return `the pointer belongs to task ${pointer.task}`;
+  if (dirname(file) !== dir) return `${file} is not directly in the approved directory ${dir}`;
+  const header = readHeader(file);
+  if (typeof header !== "string") return header.id === id ? undefined : `${file} holds session ${header.id}, not ${id}`;
+  return !written && (header === "is missing" || header === "is empty") ? NOT_WRITTEN : `${file} ${header}`;
+}

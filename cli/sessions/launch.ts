@@ -1,0 +1,93 @@
+// The one way that a task's host is started: by `run`, by `resume` and for a panel's members.
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import { join, quote } from "shlex";
+import type { HostName } from "../../shared/hosts/types.ts";
+import { type Lock, takeLock } from "../../shared/lock.ts";
+import { identify } from "../../shared/owner.ts";
+import { statePath, taskPath } from "../../shared/paths.ts";
+import type { Policy } from "../../shared/policy/load.ts";
+import { LAUNCH_FLAG } from "../../shared/task.ts";
+import { makeFolder, writeText } from "../../shared/write.ts";
+import { Refusal } from "../command.ts";
+import { hostCommand, packagePath } from "../installed.ts";
+import { overlayOf } from "../policy/overlay.ts";
+
+export interface Launch {
+  task: string;
+  host: HostName;
+  /** The host's path, if it is not the one on PATH. */
+  program?: string;
+  args: string[];
+  cwd: string;
+  policy: Policy;
+  session?: { dir: string; file: string };
+  recordFile?: string;
+  env?: Record<string, string>;
+}
+
+export interface Invocation {
+  words: string[];
+  /** Over the caller's own. Undefined unsets. */
+  env: Record<string, string | undefined>;
+  launch: Launch;
+}
+
+function needsOverlay({ host, policy }: Launch): boolean {
+  return host === "omp" && (policy.file !== undefined || !policy.fallback.enabled);
+}
+
+/** Works out the command, and touches nothing. */
+export function invocationOf(launch: Launch): Invocation {
+  const { task, host, program, session, policy } = launch;
+  const command = program && !existsSync(program) ? undefined : hostCommand(host, program);
+  if (!command)
+    throw new Refusal(
+      2,
+      `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun; Pi, Node 22.19 or Bun)`,
+    );
+  const words = [
+    ...command,
+    ...["-e", packagePath("dist/suite.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
+    ...(session ? [host === "omp" ? "--resume" : "--session", session.file] : []),
+    ...(needsOverlay(launch) ? ["--config", taskPath(task, "overlay.yml")] : []),
+    ...[`--${LAUNCH_FLAG}`, task],
+    ...launch.args,
+  ];
+  const env = {
+    EVENKEEL_TASK: task,
+    EVENKEEL_HOME: statePath(),
+    EVENKEEL_POLICY: policy.file,
+    EVENKEEL_LIVE_MODEL_FILE: launch.recordFile,
+    EVENKEEL_HOST_PROGRAM: program,
+    // This launch is deliberate, even if an agent made it.
+    EVENKEEL_CLAIMED_TASK: undefined,
+    EVENKEEL_CLAIMED_FILE: undefined,
+    ...launch.env,
+  };
+  return { words, env, launch };
+}
+
+export function writeLaunchFiles({ launch }: Invocation): void {
+  if (!launch.session) makeFolder(taskPath(launch.task, "sessions"));
+  if (needsOverlay(launch)) writeText(taskPath(launch.task, "overlay.yml"), overlayOf(launch.policy));
+}
+
+export function asShell({ words, env, launch }: Invocation): string {
+  const variables = Object.entries(env).flatMap(([name, value]) => (value ? `${name}=${quote(value)}` : []));
+  return `cd ${quote(launch.cwd)} && ${variables.join(" ")} ${join(words)}`;
+}
+
+export function startHost(invocation: Invocation, lock: Lock, options: SpawnOptions): ChildProcess {
+  const {
+    launch,
+    env,
+    words: [program = "", ...args],
+  } = invocation;
+  writeLaunchFiles(invocation);
+  rmSync(taskPath(launch.task, "live-model"), { force: true });
+  const child = spawn(program, args, { ...options, cwd: launch.cwd, env: { ...process.env, ...env } });
+  // The host holds the task from here on, even if this process is killed.
+  if (child.pid) takeLock(lock, identify(child.pid));
+  return child;
+}

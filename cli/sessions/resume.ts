@@ -1,0 +1,69 @@
+// evenkeel resume
+import { statSync } from "node:fs";
+import { readPointer } from "../../extensions/session-pointer/pointer.ts";
+import { findPolicy } from "../../shared/policy/load.ts";
+import { attempt } from "../../shared/read.ts";
+import type { Pointer } from "../../shared/stored.ts";
+import { unclaimed } from "../../shared/task.ts";
+import { FLAG, parse, print } from "../command.ts";
+import { safeName } from "../names.ts";
+import { validPolicy } from "../policy/valid.ts";
+import { candidatesOf, refusal } from "./candidates.ts";
+import { runInForeground, splitArgs } from "./foreground.ts";
+import { NOT_WRITTEN, sessionProblem } from "./inspect.ts";
+import { asShell, invocationOf, writeLaunchFiles } from "./launch.ts";
+import { claim, otherTaskOf, requireVacant } from "./ownership.ts";
+import { damageIn } from "./transcript.ts";
+
+function soundPointer(task: string): Pointer {
+  const pointer = readPointer(task);
+  const problem = sessionProblem(task, pointer);
+  if (!problem && typeof pointer !== "string") return pointer;
+  const neverBegan = (problem === NOT_WRITTEN || pointer === "missing") && candidatesOf(task).length === 0;
+  const what = problem === NOT_WRITTEN ? `its session was ${problem} when the host stopped` : problem;
+  throw refusal(
+    task,
+    `cannot resume ${task}: ${what}`,
+    neverBegan ? `Start it with \`evenkeel run ${task} -- omp\` or \`-- pi\`.` : undefined,
+  );
+}
+
+export function requireWhole(task: string, { file, cwd }: Pointer): void {
+  const other = otherTaskOf(task, file);
+  if (other) throw refusal(task, `${file} is a session of task ${other}`);
+  if (!attempt(() => statSync(cwd).isDirectory())) {
+    throw refusal(task, `the working directory ${cwd} is gone`, "Create it again, or put it back.");
+  }
+  const damage = damageIn(file);
+  if (damage) throw refusal(task, `${file} ${damage}`, "Repair a copy of the file, and adopt that.");
+}
+
+export default async function resume(args: string[]): Promise<number> {
+  const [own, hostArgs] = splitArgs(args);
+  const { values, positionals } = parse(own, { print: FLAG }, 1);
+  const task = safeName(positionals[0]);
+  const vacant = requireVacant(task);
+  const pointer = soundPointer(task);
+  requireWhole(task, pointer);
+
+  const { host, program, cwd, model } = pointer;
+  const invocation = invocationOf({
+    task,
+    host,
+    program,
+    cwd,
+    session: pointer,
+    // Without --model, omp picks another if the saved one is gone, and Pi stays on a stand-in.
+    args: [...(model ? ["--model", model] : []), ...pointer.args, ...hostArgs],
+    policy: await validPolicy(pointer.policy ?? findPolicy()),
+    recordFile: unclaimed().recordFile ?? pointer.recordFile,
+  });
+  if (values.print) {
+    writeLaunchFiles(invocation);
+    print(asShell(invocation));
+    return 0;
+  }
+  const lock = claim(task, vacant);
+  soundPointer(task); // It may have been retired while the file was being read.
+  return runInForeground(invocation, lock);
+}

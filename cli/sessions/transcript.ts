@@ -1,0 +1,92 @@
+// Reads a session file from end to end, in bounded memory. Both hosts drop history in silence if it is damaged.
+import { closeSync, openSync, readSync } from "node:fs";
+import type { Entry } from "../../shared/hosts/types.ts";
+import { attempt, isRecord } from "../../shared/read.ts";
+
+const CHUNK_BYTES = 1 << 20;
+const LONG_STRING_BYTES = 256;
+const [NEWLINE, SPACE, QUOTE, BACKSLASH] = [10, 32, 34, 92];
+const ENTRY_START = '{"type":"';
+
+/** Each line is a view of one buffer, and is valid only until the next. */
+function* linesOf(file: string): Generator<Buffer> {
+  const descriptor = openSync(file, "r");
+  let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  let held = 0;
+  try {
+    while (true) {
+      const count = readSync(descriptor, buffer, held, buffer.length - held, null);
+      if (count === 0) break;
+      const filled = buffer.subarray(0, held + count);
+      let start = 0;
+      for (let end = filled.indexOf(NEWLINE, held); end >= 0; end = filled.indexOf(NEWLINE, start)) {
+        yield filled.subarray(start, end);
+        start = end + 1;
+      }
+      if (start === 0 && filled.length === buffer.length) buffer = Buffer.allocUnsafe(buffer.length * 2);
+      held = filled.copy(buffer, 0, start);
+    }
+    if (held > 0) yield buffer.subarray(0, held);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** A line's JSON with its long strings emptied. Parsing an image or a log whole would hold it three times over. */
+function outline(line: Buffer): string {
+  let [text, copied, opened] = ["", 0, -1];
+  for (let at = 0; at < line.length; at++) {
+    const byte = line[at] ?? 0;
+    if (byte === QUOTE) {
+      if (opened >= 0 && at - opened > LONG_STRING_BYTES) {
+        text += line.toString("utf8", copied, opened + 1);
+        copied = at;
+      }
+      opened = opened < 0 ? at : -1;
+    } else if (byte === BACKSLASH) at++;
+    else if (byte < SPACE && opened >= 0) return "";
+  }
+  return text + line.toString("utf8", copied);
+}
+
+function parseEntry(line: Buffer): Entry | undefined {
+  const entry: unknown = attempt(() => JSON.parse(line.length > CHUNK_BYTES ? outline(line) : line.toString()));
+  return isRecord(entry) && typeof entry.type === "string" ? (entry as unknown as Entry) : undefined;
+}
+
+export function* entriesOf(file: string): Generator<Entry> {
+  for (const line of linesOf(file)) {
+    const entry = parseEntry(line);
+    if (entry) yield entry;
+  }
+}
+
+/** Pi leaves a torn last line where it is, and writes on below it. */
+function isTornWrite(line: Buffer): boolean {
+  return ENTRY_START.startsWith(line.toString("utf8", 0, ENTRY_START.length));
+}
+
+/** Says how the file is damaged, if it is. A torn last line is no damage. */
+export function damageIn(file: string): string | undefined {
+  /** Parents that are not simply the entry before, each with the line that first names it. */
+  const sought = new Map<string, number>();
+  let [number, previous, garbage] = [0, "", 0];
+  for (const line of linesOf(file)) {
+    number++;
+    if (line.length < 2 && !line.toString().trim()) continue;
+    if (garbage) return `is corrupt at line ${garbage}`;
+    const entry = parseEntry(line);
+    if (!entry && !isTornWrite(line)) garbage = number;
+    if (entry?.parentId && entry.parentId !== previous && !sought.has(entry.parentId))
+      sought.set(entry.parentId, number);
+    previous = entry?.id ?? previous;
+  }
+  // Only a session with branches is read twice, which spares keeping every id.
+  for (const { id } of sought.size > 0 ? entriesOf(file) : []) {
+    if (sought.delete(id) && sought.size === 0) break;
+  }
+  const [orphan] = sought.values();
+  return orphan === undefined
+    ? undefined
+    : `is corrupt: the entry that line ${orphan} follows on from is damaged or gone`;
+}
