@@ -3,6 +3,7 @@
 import { defineExtension } from "../shared/extension.ts";
 import type { Api } from "../shared/hosts/types.ts";
 import { LAUNCH_FLAG } from "../shared/task.ts";
+import compaction from "./compaction/index.ts";
 import fallback from "./fallback/index.ts";
 import liveModel from "./live-model/index.ts";
 import sessionPointer from "./session-pointer/index.ts";
@@ -13,6 +14,6 @@ const launchFlag = defineExtension("launch-flag", ({ host }) =>
 );
 
 export default async function suite(api: Api): Promise<void> {
-  for (const extension of [sessionPointer, liveModel, fallback]) await extension(api);
+  for (const extension of [sessionPointer, liveModel, fallback, compaction]) await extension(api);
   await launchFlag(api);
 }

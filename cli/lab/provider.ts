@@ -18,6 +18,8 @@ export interface Reply {
   inputTokens?: number;
   truncated?: boolean;
   servedBy?: string;
+  /** A whole JSON response, for a service that does not stream. */
+  json?: object;
   /** An error. With 200, `body` is an error frame inside the stream. */
   status?: number;
   headers?: Record<string, string>;
@@ -49,6 +51,8 @@ export interface Provider {
 
 async function play(reply: Reply, path: string, id: string, response: ServerResponse): Promise<void> {
   if (reply.delayMs) await sleep(reply.delayMs, undefined, { ref: false });
+  if (reply.json)
+    return void response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply.json));
   const body = typeof reply.body === "string" ? reply.body : JSON.stringify(reply.body ?? "");
   if (reply.status && reply.status !== 200) {
     const type = typeof reply.body === "string" ? "text/plain" : "application/json";

@@ -32,11 +32,14 @@ export default defineExtension("session-pointer", ({ host, policy, addSection })
   const { task, recordFile } = claimAssignment();
   if (!task) return;
   const launch = processState("pointer", () => readLaunch(task, host.name));
+  if (launch.isGuest) {
+    host.onSession((ctx) => warnOnce(ctx, `another live process owns task ${task}, so this session has no pointer.`));
+    return;
+  }
 
   const point = (ctx: Context): void => {
     const { sessionManager } = ctx;
     const [path, id] = [sessionManager.getSessionFile(), sessionManager.getSessionId()];
-    if (launch.isGuest) return warnOnce(ctx, `another live process owns task ${task}, so this session has no pointer.`);
     if (!path) return;
     const [file, cwd] = [resolve(path), resolve(sessionManager.getCwd())];
     const last =

@@ -7,6 +7,9 @@ import type { OmpApi, OmpContext } from "./types.ts";
 
 export type StreamFn = AgentSession["agent"]["streamFn"];
 
+/** By model registry, which a session shares with its subagents. */
+const holds = processState("summary-holds", () => new WeakMap<object, Map<AgentSession, (model: string) => boolean>>());
+
 function sessionOf(omp: OmpApi, ctx: OmpContext): AgentSession | undefined {
   const agents = attempt(() => omp.pi.AgentRegistry.global().list());
   return agents?.find(({ session }) => session?.sessionManager === ctx.sessionManager)?.session ?? undefined;
@@ -44,7 +47,6 @@ export function holdSummaries(omp: OmpApi, ctx: OmpContext, allows: (model: stri
   const session = sessionOf(omp, ctx);
   if (typeof session?.isCompacting !== "boolean") return;
   const registry = ctx.modelRegistry;
-  const holds = processState("summary-holds", () => new WeakMap<object, Map<AgentSession, typeof allows>>());
   const sessions = holds.get(registry) ?? new Map<AgentSession, typeof allows>();
   if (!holds.has(registry)) {
     holds.set(registry, sessions);
@@ -59,6 +61,10 @@ export function holdSummaries(omp: OmpApi, ctx: OmpContext, allows: (model: stri
   }
   sessions.set(session, allows);
   omp.on("session_shutdown", () => void sessions.delete(session));
+}
+
+export function summariesAreHeld(ctx: OmpContext): boolean {
+  return holds.has(ctx.modelRegistry);
 }
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;

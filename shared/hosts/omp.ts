@@ -13,6 +13,37 @@ function isSubagent(ctx: OmpContext & { agent?: { kind: string } }): boolean {
   return ctx.sessionManager.getEntries().some(({ type }) => type === "session_init");
 }
 
+function onSettled(omp: OmpApi, handler: (ctx: OmpContext) => void): void {
+  let unsettled = false;
+  let retrying = false;
+  const settle = (ctx: OmpContext): void => {
+    unsettled = false;
+    handler(ctx);
+  };
+  // `willContinue` is no promise: after a threshold compaction nothing may follow it.
+  const settleOnceIdle = (ctx: OmpContext): void => {
+    if (!unsettled || retrying) return;
+    ctx.setTimeout(() => (unsettled && ctx.isIdle() ? settle(ctx) : settleOnceIdle(ctx)), IDLE_POLL_MS);
+  };
+  omp.on("agent_start", () => {
+    unsettled = false;
+    retrying = false;
+  });
+  omp.on("auto_retry_start", () => {
+    retrying = true;
+  });
+  // A wait that the user cancels ends here, with no further `agent_end`.
+  omp.on("auto_retry_end", (_, ctx) => {
+    retrying = false;
+    settleOnceIdle(ctx);
+  });
+  omp.on("agent_end", ({ willContinue }, ctx) => {
+    unsettled = true;
+    if (willContinue) settleOnceIdle(ctx);
+    else settle(ctx);
+  });
+}
+
 export function ompLifecycle(omp: OmpApi): Lifecycle {
   /** Set for the user's own session only. Its `model` is always the live one; a request's own context is not. */
   let main: OmpContext | undefined;
@@ -53,37 +84,11 @@ export function ompLifecycle(omp: OmpApi): Lifecycle {
           });
         });
       }),
-    onSettled(handler) {
-      let unsettled = false;
-      let retrying = false;
-      const settle = (ctx: OmpContext): void => {
-        unsettled = false;
-        handler(ctx);
-      };
-      // `willContinue` is no promise: after a threshold compaction nothing may follow it.
-      const settleOnceIdle = (ctx: OmpContext): void => {
-        if (!unsettled || retrying) return;
-        ctx.setTimeout(() => (unsettled && ctx.isIdle() ? settle(ctx) : settleOnceIdle(ctx)), IDLE_POLL_MS);
-      };
-      omp.on("agent_start", () => {
-        unsettled = false;
-        retrying = false;
-      });
-      omp.on("auto_retry_start", () => {
-        retrying = true;
-      });
-      // A wait that the user cancels ends here, with no further `agent_end`.
-      omp.on("auto_retry_end", (_, ctx) => {
-        retrying = false;
-        settleOnceIdle(ctx);
-      });
-      omp.on("agent_end", ({ willContinue }, ctx) => {
-        if (!main) return;
-        unsettled = true;
-        if (willContinue) settleOnceIdle(ctx);
-        else settle(ctx);
-      });
-    },
+    onSettled: (handler) => onSettled(omp, (ctx) => main && handler(ctx)),
+    // omp is not idle yet inside `agent_end`. Under -p it exits before any timer.
+    onIdle: (handler) =>
+      onSettled(omp, (ctx) => main && (ctx.hasUI ? ctx.setTimeout(() => handler(ctx), IDLE_POLL_MS) : handler(ctx))),
+    onCompacted: (handler) => omp.on("session_compact", (event, ctx) => (main ? handler(ctx, event) : undefined)),
     onExit: (handler) => omp.on("session_shutdown", relay(handler)),
     primary: liveModel,
   };

@@ -52,6 +52,8 @@ export function piLifecycle(pi: PiApi): Lifecycle {
       });
     },
     onSettled: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),
+    onIdle: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),
+    onCompacted: (handler) => pi.on("session_compact", (event, ctx) => handler(ctx, event)),
     onExit: (handler) => pi.on("session_shutdown", ({ reason }, ctx) => (reason === "quit" ? handler(ctx) : undefined)),
     primary: (ctx) => (named ? undefined : savedStandIn(ctx)?.primary) ?? liveModel(ctx),
   };

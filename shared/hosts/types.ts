@@ -47,6 +47,11 @@ export interface Entry {
   modelId?: string;
 }
 
+export interface Compaction {
+  compactionEntry: { summary: string; tokensBefore: number; tokensAfter?: number; method?: string };
+  fromExtension: boolean;
+}
+
 export type Handler<Detail = void> = (ctx: Context, detail: Detail) => void;
 
 /** The life of the user's own session. omp's subagents, which load every extension again, are left out. */
@@ -62,6 +67,9 @@ export interface Lifecycle {
   onServedBy(handler: Handler<string>): void;
   /** The run is over, retries included. */
   onSettled(handler: Handler): void;
+  /** After `onSettled`, at the first moment when the host would call itself idle. */
+  onIdle(handler: Handler): void;
+  onCompacted(handler: Handler<Compaction>): void;
   /** The host is exiting. */
   onExit(handler: Handler): void;
   /** The model that the session belongs on, as it starts. */

@@ -1,0 +1,32 @@
+// What the adviser reads from a host.
+import type { Api, Context } from "../../shared/hosts/types.ts";
+import type { Usage } from "./score.ts";
+
+const CHARS_PER_TOKEN = 4;
+
+export function usageOf(ctx: Context): Usage | undefined {
+  const usage = ctx.getContextUsage();
+  return usage?.tokens ? { tokens: usage.tokens, window: usage.contextWindow } : undefined;
+}
+
+export function isInteractive({ mode }: Context): boolean {
+  return mode === "tui" || mode === "rpc";
+}
+
+export function isQuiet(ctx: Context): boolean {
+  return ctx.isIdle() && !ctx.hasPendingMessages() && !(ctx.mode === "tui" && ctx.ui.getEditorText().trim());
+}
+
+export function fixedTokens(api: Api, ctx: Context): number {
+  const active = api.getActiveTools();
+  const tools = api.getAllTools().flatMap(({ name, description }) => (active.includes(name) ? description : []));
+  return [ctx.getSystemPrompt(), tools].flat().join("").length / CHARS_PER_TOKEN;
+}
+
+/** The environment's key, or else the host's own TypeSafe login. */
+export async function judgeKey(ctx: Context): Promise<string | undefined> {
+  return (
+    process.env.TYPESAFE_API_KEY?.trim() ||
+    (await ctx.modelRegistry.getApiKeyForProvider("typesafe").catch(() => undefined))
+  );
+}

@@ -1,0 +1,106 @@
+// What the judge is shown: a bounded slice of the conversation, or nothing if it holds a secret.
+// Never the system prompt, thinking, tool arguments or images.
+import { type Branch, newestFirst } from "../../shared/hosts/session.ts";
+import type { Block, Message } from "../../shared/hosts/types.ts";
+import { holdsSecret } from "../../shared/secrets.ts";
+import { clip, wireBytes } from "./clip.ts";
+
+const BYTES = { user: 8000, recent: 14_000, reply: 4000, toolResult: 512, summary: 1500, path: 200, least: 64 };
+const RECENT_MESSAGES = 64;
+const FILES_WRITTEN = 8;
+/** How far back user text is looked for, which keeps the cost the same at any length of session. */
+const ENTRIES_WALKED = 512;
+const WRITING_TOOLS = ["write", "edit"];
+const ARGUMENT_CHARS = 4096;
+const CREDENTIAL_FILE =
+  /(?:^|[\s/"'=<])(?:[\w-]{0,64}(?<!process|meta)\.env(?:rc|\.(?!example|sample|template)[\w.-]{1,32})?|auth\.json|\.?(?:git-)?credentials(?:\.json)?|secrets?\.(?:json|ya?ml|toml)|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)|\.kube\/config|\.docker\/config\.json|[\w.-]{1,64}\.(?:pem|key|p12|pfx))(?=$|[\s"':;|)&>#])/;
+
+type Recent = { reply: string } | { tool: string; failed: boolean; output: string };
+
+export type Excerpt = {
+  userMessagesNewestFirst: string[];
+  recentOldestFirst: Recent[];
+  previousSummary: string | null;
+  filesWritten: string[];
+  leftOut: string;
+};
+
+function textsOf({ content = [] }: Message): string[] {
+  return typeof content === "string"
+    ? [content]
+    : content.flatMap(({ type, text }) => (type === "text" && text ? text : []));
+}
+
+function callsOf({ content }: Message): Block[] {
+  return Array.isArray(content) ? content.filter(({ type }) => type === "toolCall") : [];
+}
+
+function readsCredentials({ name = "", arguments: args = {} }: Block): boolean {
+  const places = WRITING_TOOLS.includes(name)
+    ? [args.path]
+    : [args.path, args.paths, args.file_path, args.glob, args.command].flat();
+  return places.some((place) => typeof place === "string" && CREDENTIAL_FILE.test(place.slice(0, ARGUMENT_CHARS)));
+}
+
+function latestMessages(branch: Branch): Message[] {
+  const messages: Message[] = [];
+  let walked = 0;
+  for (const { message } of newestFirst(branch)) {
+    if (message) messages.push(message);
+    if (++walked === ENTRIES_WALKED) break;
+  }
+  return messages;
+}
+
+/** Undefined if what would be sent holds a secret. */
+export function buildExcerpt(branch: Branch, summary: string | undefined, knownSecrets: string[]): Excerpt | undefined {
+  const messages = latestMessages(branch);
+  const left = { user: BYTES.user, recent: BYTES.recent };
+  const searched: string[] = [];
+  const shownResults = new Set<string | undefined>();
+  let [clipped, omitted] = [0, 0];
+
+  function take(parts: string[], bytes: number): string {
+    const piece = clip(parts, bytes);
+    searched.push(piece.surroundings);
+    clipped += Number(piece.clipped);
+    return piece.text;
+  }
+
+  const users: string[] = [];
+  const recent: Recent[] = [];
+  for (const [age, message] of messages.entries()) {
+    const { role, toolName = "", isError = false } = message;
+    const parts = textsOf(message);
+    if (role !== "user" && role !== "toolResult" && (role !== "assistant" || parts.length === 0)) continue;
+    if (role === "user" && left.user >= BYTES.least) {
+      users.push(take(parts, left.user));
+      left.user -= wireBytes(users.at(-1)) + 1;
+    } else if (role !== "user" && age < RECENT_MESSAGES && left.recent >= BYTES.least) {
+      const text = take(parts, Math.min(left.recent, role === "assistant" ? BYTES.reply : BYTES.toolResult));
+      recent.push(
+        role === "assistant"
+          ? { reply: text }
+          : { tool: toolName.slice(0, BYTES.least), failed: isError, output: text },
+      );
+      left.recent -= wireBytes(recent.at(-1)) + 1;
+      shownResults.add(message.toolCallId);
+    } else omitted++;
+  }
+
+  const calls = messages.flatMap((message) => callsOf(message).reverse());
+  const written = calls.flatMap(({ name = "", arguments: args }) =>
+    WRITING_TOOLS.includes(name) && typeof args?.path === "string" ? args.path : [],
+  );
+  const filesWritten = [...new Set(written)].slice(0, FILES_WRITTEN).map((path) => take([path], BYTES.path));
+  const previousSummary = summary ? take([summary], BYTES.summary) : null;
+  if (calls.some((call) => shownResults.has(call.id) && readsCredentials(call))) return undefined;
+  if (holdsSecret(searched.join("\n"), knownSecrets)) return undefined;
+  return {
+    userMessagesNewestFirst: users,
+    recentOldestFirst: recent.reverse(),
+    previousSummary,
+    filesWritten,
+    leftOut: `${clipped} texts are cut in the middle at […], and at least ${omitted} older messages are left out. The system prompt, thinking, tool arguments and images are never included.`,
+  };
+}

@@ -1,0 +1,23 @@
+// JSON Lines for comparing timing policies. Numbers and fixed words only, never text from the conversation.
+import { appendFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Context } from "../../shared/hosts/types.ts";
+import { tryWrite } from "../../shared/notify.ts";
+import { makeFolder } from "../../shared/write.ts";
+
+export type Metrics = (
+  ctx: Context,
+  event: string,
+  fields?: Record<string, string | number | boolean | null | undefined>,
+) => void;
+
+export function metricsTo(file: string | undefined): Metrics {
+  return (ctx, event, fields) => {
+    if (!file) return;
+    tryWrite(ctx, () => {
+      const line = JSON.stringify({ event, at: Date.now(), session: ctx.sessionManager.getSessionId(), ...fields });
+      makeFolder(dirname(file));
+      appendFileSync(file, `${line}\n`, { mode: 0o600 });
+    });
+  };
+}

@@ -1,0 +1,152 @@
+import { describe, expect, test } from "vitest";
+import { A, B, bash, HOSTS, openTui, refusal, sleep, until } from "../../support/index.ts";
+import { filler, JEV, LARGE, NO, SMALL, setUpJudged, turnCount, YES } from "../../support/jev.ts";
+
+describe.each(HOSTS)("on %s", (host) => {
+  test("a good checkpoint after a long tool output is compacted natively, starts no turn, and then rests", async () => {
+    const rig = await setUpJudged(host);
+    rig.turns([SMALL, bash("seq 1 3000"), LARGE]);
+    const session = await rig.begin({ args: await rig.hopping(host) });
+    await session.prompt(filler("second"));
+    await rig.recorded("checkpoint-complete");
+    await sleep(300);
+    expect(rig.metrics("native-persisted")).toMatchObject([{ fromExtension: false }]);
+    expect(rig.metrics("judgment")).toMatchObject([{ finished: true, score: 0.98 }]);
+    expect([rig.judged().length, turnCount(rig)]).toEqual([1, 3]);
+    expect(rig.judged()[0].raw).toMatch(/second7919.*\[…\]/);
+    expect(rig.judged()[0].raw).not.toMatch(/seq 1|You are/);
+
+    await session.prompt("third");
+    expect(rig.requests.at(-1).raw).toContain("a summary");
+    expect(await rig.recorded("checkpoint-ineligible", 2)).toMatchObject({ reason: "after-compaction" });
+    expect(rig.read("home/metrics.jsonl")).not.toMatch(/7919|a summary/);
+  });
+
+  test("a prompt that arrives during the compaction is answered after it", async () => {
+    const rig = await setUpJudged(host);
+    rig.turns([SMALL, LARGE, SMALL], { text: "a summary", delayMs: 700 });
+    const session = await rig.begin();
+    await session.prompt(filler("second"));
+    await rig.recorded("checkpoint-compact");
+    expect((await session.send("get_state")).data.isCompacting).toBe(true);
+    await session.prompt("the next prompt");
+    expect(rig.requests.at(-1).raw).toMatch(/a summary.*the next prompt/);
+    expect(rig.record().state).not.toBe("failed");
+  });
+
+  test.each([
+    ["no opt-in", { mode: "off" }, {}, "mode: hint"],
+    ["no consent", { share_context: false }, {}, "share_context: true"],
+    ["no key", {}, { TYPESAFE_API_KEY: undefined }, "TYPESAFE_API_KEY"],
+  ])("with %s there is no traffic, and it says so once", async (_, compaction, env, missing) => {
+    const rig = await setUpJudged(host, compaction);
+    rig.turns([LARGE]);
+    const session = await rig.begin({ env });
+    await session.prompt();
+    await sleep(300);
+    expect(rig.asked()).toEqual([A, A]);
+    expect(session.notices().split(missing)).toHaveLength(2);
+    expect(await session.slash("/evenkeel")).toContain(missing);
+  });
+
+  test("under -p nothing is sent", async () => {
+    const rig = await setUpJudged(host);
+    rig.turns([LARGE]);
+    await rig.print(host, { env: rig.jevEnv });
+    expect(rig.metrics("checkpoint-ineligible")).toMatchObject([{ reason: "print-mode" }]);
+    expect(rig.asked()).toEqual([A]);
+  });
+
+  test("a hint is shown and never enters the context; /evenkeel shows the score and exactly what was sent", async () => {
+    const rig = await setUpJudged(host, { mode: "hint" });
+    rig.turns([LARGE]);
+    const session = await rig.begin();
+    await until(() => session.notices().includes("good moment to /compact"));
+    const shown = await session.slash("/evenkeel excerpt");
+    expect(shown).toMatch(/last score 0.98, floor 0.7\d/);
+    expect(JSON.parse(shown.slice(shown.indexOf("{"), shown.lastIndexOf("}") + 1))).toEqual(rig.judged()[0].body);
+    await session.prompt();
+    expect(rig.asked()).toEqual([A, JEV, A]);
+    expect(rig.requests[2].raw).not.toContain("good moment");
+  });
+
+  test.each([
+    ["timeout", { ...YES, delayMs: 2500 }],
+    ["http-500", refusal(500, "Oops")],
+    ["invalid-answer", { json: { answers: { done: YES.json.answers.done } } }],
+    ["connection", { status: 307, headers: { location: "/elsewhere/v1/systemone" } }],
+    ["connection", { json: { ...YES.json, padding: "x".repeat(40_000) } }],
+  ])("%s is never a yes, is not retried, and does not hold the host's compaction back", async (kind, reply) => {
+    const rig = await setUpJudged(host, { defer: true });
+    rig.script(JEV, reply);
+    rig.turns([LARGE, { ...LARGE, inputTokens: 120_000 }]);
+    const session = await rig.begin();
+    expect(await rig.recorded("judge-unavailable")).toMatchObject({ kind });
+    await session.prompt(filler("second"));
+    await rig.recorded("native-persisted");
+    expect([rig.asked().filter((model) => model !== A), rig.metrics("checkpoint-compact")]).toEqual([[JEV], []]);
+  });
+
+  test.each([
+    ["input", (session) => session.prompt("more")],
+    ["model", (session) => session.choose(B)],
+    ["session", (session) => session.send("new_session")],
+  ])("new %s cancels a judgment without waiting for it, and the late yes does nothing", async (reason, act) => {
+    const rig = await setUpJudged(host);
+    let acted = false;
+    rig.script(JEV, () => until(() => acted && YES));
+    rig.turns([SMALL, LARGE, SMALL]);
+    const session = await rig.begin();
+    await session.prompt(filler("second"));
+    await until(() => rig.judged().length);
+    await act(session);
+    acted = true;
+    expect(await rig.recorded("pending-invalidated")).toMatchObject({ reason });
+    await sleep(300);
+    expect(rig.metrics("checkpoint-compact")).toEqual([]);
+  });
+
+  test("a failed turn cannot borrow an older answer", async () => {
+    const rig = await setUpJudged(host);
+    rig.script(JEV, NO);
+    rig.turns([LARGE, refusal(400, "Invalid request")]);
+    const session = await rig.begin();
+    await rig.recorded("judgment");
+    await session.prompt();
+    expect(await rig.recorded("checkpoint-ineligible")).toMatchObject({ reason: "unfinished-reply" });
+    expect(rig.judged()).toHaveLength(1);
+  });
+
+  test.each([
+    ["nested in JSON", "out.json", JSON.stringify({ body: JSON.stringify({ client_secret: "open-sesame" }) })],
+    ["read from a credential file", ".env", "COLOUR blue"],
+  ])("a secret %s sends nothing", async (_, file, content) => {
+    const rig = await setUpJudged(host);
+    rig.write(`work/${file}`, content);
+    rig.turns([bash(`cat ${file}`), LARGE]);
+    await rig.begin();
+    await rig.recorded("coverage-ineligible");
+    expect(rig.judged()).toEqual([]);
+  });
+
+  test("in the TUI, typed text holds it back, and a quiet checkpoint is compacted", async () => {
+    const rig = await setUpJudged(host);
+    rig.turns([{ ...LARGE, delayMs: 1000 }, LARGE]);
+    const tui = await openTui(rig, host, { env: rig.jevEnv, args: host === "omp" ? ["--no-title"] : [] });
+    await tui.type("first");
+    await tui.write("half a thought");
+    expect(await rig.recorded("checkpoint-ineligible")).toMatchObject({ reason: "busy" });
+    await tui.key("Enter");
+    await rig.recorded("checkpoint-complete");
+    expect(turnCount(rig)).toBe(2);
+  });
+});
+
+test("Pi's own TypeSafe login serves as the key", async () => {
+  const rig = await setUpJudged("pi", { mode: "hint" });
+  rig.write("home/.pi/agent/auth.json", { typesafe: { type: "api_key", key: "from-the-login" } });
+  rig.turns([LARGE]);
+  await rig.begin({ env: { TYPESAFE_API_KEY: undefined } });
+  await rig.recorded("judgment");
+  expect(rig.judged()).toHaveLength(1);
+});
