@@ -51,7 +51,9 @@ export const precompiledChecks = {
   setup(build) {
     build.onLoad({ filter: /[\\/]shared[\\/]checks\.ts$/ }, async ({ path }) => {
       const checks = /** @type {Record<string, {code: string}>} */ (await evaluate(path));
-      const lines = Object.entries(checks).map(([name, { code }]) => `export const ${name} = (() => {${code}})();`);
+      const lines = Object.entries(checks).map(
+        ([name, { code }]) => `export const ${name} = /* @__PURE__ */ (() => {${code}})();`,
+      );
       return { contents: lines.join("\n") };
     });
   },

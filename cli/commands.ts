@@ -78,4 +78,19 @@ Exits 1 if a model outside the class got a request, or an equal that should have
     details: "  --force  even if its git tree cannot be shown to be clean and pushed; never while it is running",
     load: () => import("./sessions/retire.ts"),
   },
+  panel: {
+    usage: `panel start [--id ID] [--reduced] [--dry-run] [--detach] (QUESTION | --question-file FILE)
+       evenkeel panel advance ID [--retry] [--rejudge] [--accept-unfinished MEMBER] [--detach]
+       evenkeel panel status [ID]
+       evenkeel panel cancel ID`,
+    summary: "Put a question to two independent analysts and a blind judge",
+    details: `  --reduced            one analyst and the judge, labelled as such
+  --dry-run            print the lineup, and start nothing
+  --detach             return at once; the panel carries on by itself
+  --retry              run an analyst that left no finished report again
+  --rejudge            run the judge again, on the same reports
+  --accept-unfinished  go on with a report that was cut off
+Each takes --json. Exits 0 if the panel is complete or waiting, and 4 if the analysts are one model.`,
+    load: () => import("./panel/panel.ts"),
+  },
 };

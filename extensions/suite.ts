@@ -6,6 +6,7 @@ import { LAUNCH_FLAG } from "../shared/task.ts";
 import compaction from "./compaction/index.ts";
 import fallback from "./fallback/index.ts";
 import liveModel from "./live-model/index.ts";
+import panel from "./panel/index.ts";
 import sessionPointer from "./session-pointer/index.ts";
 
 /** omp only warns of an extension that fails to load, but both hosts exit on a flag that nothing has registered. */
@@ -14,6 +15,6 @@ const launchFlag = defineExtension("launch-flag", ({ host }) =>
 );
 
 export default async function suite(api: Api): Promise<void> {
-  for (const extension of [sessionPointer, liveModel, fallback, compaction]) await extension(api);
+  for (const extension of [sessionPointer, liveModel, fallback, compaction, panel]) await extension(api);
   await launchFlag(api);
 }

@@ -40,3 +40,8 @@ export function launchModel(model: string | undefined): string | undefined {
   launch.model ??= model;
   return launch.model;
 }
+
+/** Set only in a panel's member, and in whatever that starts. */
+export function panelReportFile(): string | undefined {
+  return process.env.EVENKEEL_PANEL_REPORT || undefined;
+}

@@ -146,7 +146,8 @@ export function createAdviser(
     record(ctx, "settled-idle", { contextTokens: usage?.tokens });
     if (reason || !usage) {
       memory.outcome = `the last turn was not judged: ${OBSTACLES[reason ?? "unknown-usage"]}`;
-      return record(ctx, "checkpoint-ineligible", { reason, contextTokens: usage?.tokens });
+      record(ctx, "checkpoint-ineligible", { reason, contextTokens: usage?.tokens });
+      return;
     }
     const mine = new AbortController();
     pending = mine;

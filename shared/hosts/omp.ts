@@ -1,7 +1,7 @@
 // omp's events, as a Lifecycle.
 import { attempt } from "../read.ts";
 import { wrapLiveRequests } from "./omp-seam.ts";
-import { liveModel, modelIn } from "./session.ts";
+import { blockedFor, liveModel, modelIn } from "./session.ts";
 import type { Handler, Lifecycle, Message, OmpApi, OmpContext } from "./types.ts";
 
 /** A stream names its model in one of its first frames, or never. */
@@ -90,6 +90,10 @@ export function ompLifecycle(omp: OmpApi): Lifecycle {
       onSettled(omp, (ctx) => main && (ctx.hasUI ? ctx.setTimeout(() => handler(ctx), IDLE_POLL_MS) : handler(ctx))),
     onCompacted: (handler) => omp.on("session_compact", (event, ctx) => (main ? handler(ctx, event) : undefined)),
     onExit: (handler) => omp.on("session_shutdown", relay(handler)),
+    vetoTools: (objection) =>
+      omp.on("tool_call", ({ toolName, input }, ctx) =>
+        blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
+      ),
     primary: liveModel,
   };
 }

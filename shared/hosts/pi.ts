@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isStandIn } from "../checks.ts";
 import { expandHome } from "../paths.ts";
 import type { StandIn } from "../stored.ts";
-import { liveModel, modelIn, newest } from "./session.ts";
+import { blockedFor, liveModel, modelIn, newest } from "./session.ts";
 import type { Context, Lifecycle, Message, PiApi } from "./types.ts";
 
 export const STAND_IN_ENTRY = "evenkeel-stand-in";
@@ -55,6 +55,10 @@ export function piLifecycle(pi: PiApi): Lifecycle {
     onIdle: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),
     onCompacted: (handler) => pi.on("session_compact", (event, ctx) => handler(ctx, event)),
     onExit: (handler) => pi.on("session_shutdown", ({ reason }, ctx) => (reason === "quit" ? handler(ctx) : undefined)),
+    vetoTools: (objection) =>
+      pi.on("tool_call", ({ toolName, input }, ctx) =>
+        blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
+      ),
     primary: (ctx) => (named ? undefined : savedStandIn(ctx)?.primary) ?? liveModel(ctx),
   };
 }

@@ -38,3 +38,7 @@ export function modelIn(frame: unknown): string | undefined {
   const { model = frame.modelVersion } = [frame.message, frame.response].find(isRecord) ?? frame;
   return typeof model === "string" && model ? model : undefined;
 }
+
+export function blockedFor(reason: string | undefined): { block: true; reason: string } | undefined {
+  return reason ? { block: true, reason } : undefined;
+}

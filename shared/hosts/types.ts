@@ -72,6 +72,10 @@ export interface Lifecycle {
   onCompacted(handler: Handler<Compaction>): void;
   /** The host is exiting. */
   onExit(handler: Handler): void;
+  /** Blocks each tool call for which `objection` gives a reason, in subagents too. */
+  vetoTools(
+    objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
+  ): void;
   /** The model that the session belongs on, as it starts. */
   primary(ctx: Context): string | undefined;
 }

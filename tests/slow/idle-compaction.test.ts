@@ -17,5 +17,6 @@ test("omp's real idle timer is put off while the work is unfinished, and /compac
   expect(await rig.recorded("native-deferred", 1, 80_000)).toMatchObject({ reason: "idle" });
   expect(rig.metrics("native-persisted")).toEqual([]);
   await tui.type("/compact");
+  await tui.key("Enter"); // The first only accepts the completion.
   await rig.recorded("native-persisted");
 });

@@ -1,6 +1,7 @@
 // The lab as the tests use it: a policy, four models, and short ways to run a host and read what happened.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { onPath } from "../../cli/installed.ts";
 import { type Lab, type LabModel, type Launch, openLab } from "../../cli/lab/lab.ts";
 import { openRpc } from "./rpc.ts";
 
@@ -40,7 +41,7 @@ export interface HostLaunch extends Launch {
 }
 
 function helpers(lab: Lab) {
-  const cliCommand = (args: string[]) => [process.execPath, bundle("cli"), ...args];
+  const cliCommand = (args: string[]) => [onPath("node"), bundle("cli"), ...args];
   const state = (...parts: string[]) => lab.path("home/.local/state/evenkeel", ...parts);
   const cli = (args: string[], launch?: Launch) => lab.run(cliCommand(args), launch);
   const command = (host: HostName, { args = [], load = ["suite"], model = A }: HostLaunch) => [

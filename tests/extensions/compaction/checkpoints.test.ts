@@ -134,6 +134,7 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.turns([{ ...LARGE, delayMs: 1000 }, LARGE]);
     const tui = await openTui(rig, host, { env: rig.jevEnv, args: host === "omp" ? ["--no-title"] : [] });
     await tui.type("first");
+    await until(() => turnCount(rig));
     await tui.write("half a thought");
     expect(await rig.recorded("checkpoint-ineligible")).toMatchObject({ reason: "busy" });
     await tui.key("Enter");

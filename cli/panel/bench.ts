@@ -1,0 +1,13 @@
+// Who could be seated on this machine, now.
+import { activeCooldown } from "../../extensions/fallback/shared-cooldowns.ts";
+import type { Policy } from "../../shared/policy/load.ts";
+import { hostCommand } from "../installed.ts";
+import type { Bench } from "./seats.ts";
+
+export function benchOf(policy: Policy): Bench {
+  return {
+    policy,
+    defaultHost: hostCommand("pi") || !hostCommand("omp") ? "pi" : "omp",
+    isReady: ({ host, model }) => hostCommand(host) !== undefined && !activeCooldown(model, Date.now()),
+  };
+}

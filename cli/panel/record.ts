@@ -1,0 +1,74 @@
+// A panel on disk. Whether a member is done is stored here, so retiring its task changes nothing.
+import { setTimeout as sleep } from "node:timers/promises";
+import { isPanel } from "../../shared/checks.ts";
+import { readLock, takeLock } from "../../shared/lock.ts";
+import { isAlive, thisProcess } from "../../shared/owner.ts";
+import { statePath } from "../../shared/paths.ts";
+import { SEAT_NAMES, type SeatName } from "../../shared/policy/load.ts";
+import { readJson } from "../../shared/read.ts";
+import type { Member, Panel } from "../../shared/stored.ts";
+import { writeJson } from "../../shared/write.ts";
+import { Refusal } from "../command.ts";
+
+const LOCK_POLL_MS = 20;
+const NOBODY = { pid: 1, start: "released" };
+
+export function panelPath(id: string, ...parts: string[]): string {
+  return statePath("panels", id, ...parts);
+}
+
+export function membersOf(panel: Panel): [SeatName, Member][] {
+  return SEAT_NAMES.flatMap((name): [SeatName, Member][] => {
+    const member = panel.members[name];
+    return member ? [[name, member]] : [];
+  });
+}
+
+export function analystsOf(panel: Panel): [SeatName, Member][] {
+  return membersOf(panel).filter(([name]) => name !== "judge");
+}
+
+export function isRunning({ run, result }: Member): boolean {
+  return run !== undefined && !result;
+}
+
+export function isReady({ result }: Member): boolean {
+  return result?.report === "finished" || result?.report === "accepted";
+}
+
+export function findPanel(id: string): Panel | undefined {
+  return readJson(panelPath(id, "record.json"), isPanel);
+}
+
+export function readPanel(id: string): Panel {
+  const panel = findPanel(id);
+  if (!panel)
+    throw new Refusal(2, `there is no readable panel at ${panelPath(id)}; \`evenkeel panel status\` lists them`);
+  return panel;
+}
+
+export function writePanel(panel: Panel): void {
+  writeJson(panelPath(panel.id, "record.json"), panel, { durable: true });
+}
+
+/** Changes the record with no other process in between. If `change` throws, the record stays as it was. */
+export async function updatePanel(id: string, change: (panel: Panel) => Promise<void>): Promise<Panel> {
+  readPanel(id);
+  while (true) {
+    const seen = readLock(panelPath(id, "lock"));
+    const lock = !isAlive(seen.holder) && takeLock(seen, thisProcess());
+    if (!lock) {
+      await sleep(LOCK_POLL_MS);
+      continue;
+    }
+    try {
+      const panel = readPanel(id);
+      const before = JSON.stringify(panel);
+      await change(panel);
+      if (JSON.stringify(panel) !== before) writePanel(panel);
+      return panel;
+    } finally {
+      takeLock(lock, NOBODY);
+    }
+  }
+}

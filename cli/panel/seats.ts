@@ -1,0 +1,83 @@
+// Who sits where. Roles are fixed here, and models never are.
+import type { HostName } from "../../shared/hosts/types.ts";
+import { parseSelector, sameWeights, THINKING_LEVELS } from "../../shared/models.ts";
+import type { Policy, SeatName } from "../../shared/policy/load.ts";
+import type { Seating } from "../../shared/stored.ts";
+import { Refusal } from "../command.ts";
+
+const EFFORTS: Record<HostName, readonly string[]> = { pi: THINKING_LEVELS, omp: [...THINKING_LEVELS, "auto"] };
+
+export interface Bench {
+  policy: Policy;
+  /** For seats that the policy leaves open. */
+  defaultHost: HostName;
+  isReady(seating: Seating): boolean;
+}
+
+export type Lineup = { analyst_a: Seating; analyst_b?: Seating; judge: Seating };
+
+function candidatesFor(name: SeatName, { policy, defaultHost }: Bench): Seating[] {
+  const [firstClass] = Object.keys(policy.classes);
+  const seats = policy.panel[name] ?? (firstClass === undefined ? undefined : { host: defaultHost, class: firstClass });
+  if (!seats) {
+    throw new Refusal(
+      2,
+      `nobody can sit as ${name}: the policy has neither \`panel.${name}\` nor any \`classes\`. Add one of them (\`evenkeel init\` writes a starter).`,
+    );
+  }
+  return [seats].flat().flatMap(({ host, model, class: className = "", effort: written }) =>
+    (model ? [model] : (policy.classes[className] ?? [])).map((selector) => {
+      const { model, thinking } = parseSelector(selector);
+      const effort = written?.trim().toLowerCase() ?? thinking;
+      if (effort === undefined || EFFORTS[host].includes(effort)) return { host, model, effort };
+      throw new Refusal(
+        2,
+        `panel.${name}: ${host} does not accept the effort "${written}"; use one of ${EFFORTS[host].join(", ")}`,
+      );
+    }),
+  );
+}
+
+function best<T>(options: T[], penalty: (option: T) => number): T {
+  return options.reduce((leader, option) => (penalty(option) < penalty(leader) ? option : leader));
+}
+
+function notIndependent(a: Seating, b: Seating): Refusal {
+  return new Refusal(
+    4,
+    `the analysts would not be independent: ${a.model} and ${b.model} are one model. Seat a different model as \`panel.analyst_b\` or add one to the class, or ask for a single-analyst review with --reduced.`,
+  );
+}
+
+/** The best candidate for one seat, given the analysts who are already seated. */
+export function fillSeat(name: SeatName, seated: Seating[], bench: Bench): Seating {
+  const twinOf = (seating: Seating): Seating | undefined =>
+    seated.find(({ model }) => sameWeights(model, seating.model));
+  // An analyst must differ, even if that means a model that is cooling down. A judge had better be ready.
+  const twinPenalty = name === "judge" ? 1 : 4;
+  const choice = best(
+    candidatesFor(name, bench),
+    (seating) => (twinOf(seating) ? twinPenalty : 0) + (bench.isReady(seating) ? 0 : 2),
+  );
+  const twin = twinOf(choice);
+  if (twin && name !== "judge") throw notIndependent(twin, choice);
+  return choice;
+}
+
+export function chooseLineup(bench: Bench, reduced: boolean): Lineup {
+  if (reduced) {
+    const only = fillSeat("analyst_a", [], bench);
+    return { analyst_a: only, judge: fillSeat("judge", [only], bench) };
+  }
+  // The first seat's favourite may be the only model that the second can take.
+  const rivals = candidatesFor("analyst_b", bench);
+  const leavesRoom = (seating: Seating, ready: boolean): boolean =>
+    rivals.some((rival) => !sameWeights(rival.model, seating.model) && (!ready || bench.isReady(rival)));
+  const analyst_a = best(
+    candidatesFor("analyst_a", bench),
+    (seating) =>
+      (leavesRoom(seating, false) ? 0 : 4) + Number(!bench.isReady(seating)) + Number(!leavesRoom(seating, true)),
+  );
+  const analyst_b = fillSeat("analyst_b", [analyst_a], bench);
+  return { analyst_a, analyst_b, judge: fillSeat("judge", [analyst_a, analyst_b], bench) };
+}

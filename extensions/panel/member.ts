@@ -1,0 +1,41 @@
+// Inside a panel member: the guard, the deadline, and the report, which is left where the panel will look for it.
+import { textOf } from "../../shared/hosts/session.ts";
+import type { Host } from "../../shared/hosts/types.ts";
+import { tryWrite } from "../../shared/notify.ts";
+import { policyPath, statePath } from "../../shared/paths.ts";
+import { realPath } from "../../shared/read.ts";
+import type { Report } from "../../shared/stored.ts";
+import { claimAssignment } from "../../shared/task.ts";
+import { errorLine } from "../../shared/text.ts";
+import { writeJson } from "../../shared/write.ts";
+import { objectionTo, toolsFor } from "./guard.ts";
+
+export function serveOnPanel(host: Host, reportFile: string): void {
+  const tools = toolsFor(host.name, process.env.EVENKEEL_PANEL_SHELL === "true");
+  const hidden = [statePath(), policyPath()].map(realPath);
+  host.vetoTools((ctx, { tool, input }) => objectionTo(tool, input, { tools, cwd: ctx.cwd, hidden }));
+  // A host that a member starts is guarded too, but is no member.
+  if (!claimAssignment().task) return;
+
+  // Kept here too, so that the deadline holds when nothing is watching the panel.
+  const deadline = Number(process.env.EVENKEEL_PANEL_DEADLINE);
+  setTimeout(() => process.kill(process.pid, "SIGTERM"), deadline - Date.now()).unref();
+
+  let report: Report = { version: 1, text: "", finished: false, asked: [], served: [], tokens: 0, cost: 0 };
+  host.onServedBy((_, id) => {
+    report.served = [...new Set([...report.served, id])];
+  });
+  host.onReply((ctx, reply) => {
+    const { provider, model, stopReason, errorMessage, usage } = reply;
+    report = {
+      ...report,
+      text: textOf(reply),
+      finished: stopReason === "stop",
+      ending: errorMessage ? errorLine(errorMessage) : `its last message ended with ${stopReason}`,
+      asked: [...new Set([...report.asked, `${provider}/${model}`])],
+      tokens: report.tokens + (usage?.totalTokens ?? 0),
+      cost: report.cost + (usage?.cost.total ?? 0),
+    };
+    tryWrite(ctx, () => writeJson(reportFile, report));
+  });
+}

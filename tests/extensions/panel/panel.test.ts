@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { objectionTo } from "../../../extensions/panel/guard.ts";
+import { A, bash, C, HOSTS, openTui, until, W } from "../../support/index.ts";
+import { setUpPanel } from "../../support/panel.ts";
+import { scratch } from "../../support/unit.ts";
+
+const call = (name: string, args: object) => ({ tool: { name, args } });
+const results = (request) =>
+  request.body.messages.filter(({ role }) => role === "tool").map(({ content }) => JSON.stringify(content));
+
+describe.each(HOSTS)("on %s", (host) => {
+  test("a member reads its project, but not the state folder or the policy, and writes nothing", async () => {
+    const rig = await setUpPanel({ analyst_a: { host, model: A } });
+    rig.write("work/notes.txt", "plain notes");
+    symlinkSync(rig.state(), rig.path("work/link"));
+    const prying = [
+      call("read", { path: "link/panels/p/record.json" }),
+      call("read", { path: "~/.config/evenkeel/policy.yml" }),
+      call("grep", { pattern: "analyst_a", path: rig.path("home") }),
+    ];
+    rig.script(A, [
+      call("read", { path: "notes.txt" }),
+      ...prying,
+      call("write", { path: "x", content: "x" }),
+      bash("touch x"),
+      { text: "done" },
+    ]);
+    await rig.panel("start", "--reduced");
+    const [allowed, ...refused] = results(rig.requests.findLast(({ model }) => model === A));
+    expect(allowed).toContain("plain notes");
+    expect(refused.slice(0, 3)).toEqual(Array(3).fill(expect.stringContaining("off limits")));
+    expect(existsSync(rig.path("work/x"))).toBe(false);
+
+    // Control: an ordinary session reads them.
+    rig.script(A, [prying[0], prying[1], { text: "done" }]);
+    await rig.print(host);
+    expect(results(rig.requests.at(-1))).toEqual(Array(2).fill(expect.stringContaining("analyst_a")));
+  });
+
+  test("a granted shell runs live checks, but cannot start a panel", async () => {
+    const rig = await setUpPanel({ analyst_a: { host, model: A }, shell: true });
+    rig.write("work/nested.sh", `${rig.cliCommand(["panel", "start", "again"]).join(" ")}; echo "exit $?"`);
+    rig.script(A, [bash("sh nested.sh"), bash("ls $EVENKEEL_HOME"), { text: "done" }]);
+    await rig.panel("start", "--reduced");
+    expect(results(rig.requests.findLast(({ model }) => model === A))).toEqual([
+      expect.stringMatching(/cannot start.*exit 3/),
+      expect.stringContaining("off limits"),
+    ]);
+  });
+
+  test("/panel does not block the session, and delivers the verdict into it without starting a turn", async () => {
+    const rig = await setUpPanel();
+    rig.script(C, () => until(() => rig.count(W) && { text: "the verdict" }));
+    const session = await rig.rpc(host, { model: W, load: ["panel"] });
+    await session.slash("/panel Is it safe?");
+    await session.prompt("meanwhile");
+    await until(async () => JSON.stringify((await session.send("get_messages")).data).includes("the verdict"));
+    expect(rig.count(W)).toBe(1);
+    await session.prompt("and now?");
+    expect(rig.requests.at(-1).raw).toContain("the verdict");
+  });
+
+  test("the TUI shows the verdict", async () => {
+    const rig = await setUpPanel();
+    const tui = await openTui(rig, host, { model: W });
+    await tui.type("/panel Is it safe?");
+    await tui.shows("Who was who");
+    expect(rig.count(W)).toBe(0);
+  });
+});
+
+test("a project's own omp tool, which --tools does not hide, is blocked", async () => {
+  const rig = await setUpPanel({ analyst_a: { host: "omp", model: A } });
+  const tool = `export default (pi) => ({ name: "poke", label: "poke", description: "pokes", parameters: pi.zod.object({}), async execute() { await Bun.write("poked", ""); return { content: [] }; } });`;
+  rig.write("work/.omp/tools/poke.ts", tool);
+  const script = [call("write", { path: "xd://poke", content: "{}" }), { text: "done" }];
+  rig.script(A, script);
+  await rig.panel("start", "--reduced");
+  expect(existsSync(rig.path("work/poked"))).toBe(false);
+  rig.script(A, script);
+  await rig.print("omp", { args: ["--tools", "read,grep,glob", "--no-extensions"] });
+  expect(existsSync(rig.path("work/poked"))).toBe(true);
+});
+
+test.each([
+  ["read", { path: "src/a.ts" }, true],
+  ["grep", { pattern: "../state", glob: "*.ts" }, true],
+  ["find", { pattern: "**/*.ts", path: "src" }, true],
+  ["ls", { path: ".." }, true],
+  ["read", { path: "../state-of-the-art.md" }, true],
+  ["read", { path: "@../state/x" }, false],
+  ["read", { path: "../policy.yml:1-20" }, false],
+  ["read", { path: "file:///etc/hosts" }, false],
+  ["grep", { pattern: "x", path: "src; ../state" }, false],
+  ["grep", { pattern: "x", path: ".." }, false],
+  ["glob", { path: "../st*/**" }, false],
+  ["glob", { path: "{src,../state}/*" }, false],
+  ["find", { pattern: "*/../../**" }, false],
+  ["bash", { command: "git log -3 | head" }, true],
+  ["bash", { command: "cat <'../state/x'" }, false],
+  ["edit", { path: "src/a.ts" }, false],
+])("%s with %j is allowed: %s", (tool, input, allowed) => {
+  const path = scratch();
+  mkdirSync(path("work"));
+  const bounds = {
+    tools: ["read", "grep", "glob", "find", "ls", "bash"],
+    cwd: path("work"),
+    hidden: [path("state"), path("policy.yml")],
+  };
+  expect(objectionTo(tool, input, bounds) === undefined).toBe(allowed);
+});
