@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import writeFileAtomic from "write-file-atomic";
-import { evaluate, noSignalExit, precompiledChecks, requiredBuiltins } from "./plugins.mjs";
+import { evaluate, noSignalExit, precompiledChecks, requiredBuiltins, separateParts } from "./plugins.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -25,8 +25,8 @@ async function bundle(options) {
     loader: { ".md": "text", ".yml": "text" },
     // write-file-atomic is CommonJS and reads __filename.
     define: { __filename: "import.meta.url" },
-    plugins: [requiredBuiltins, noSignalExit, precompiledChecks],
     ...options,
+    plugins: [requiredBuiltins, noSignalExit, precompiledChecks, ...(options.plugins ?? [])],
     write: false,
   });
   return outputFiles.map(({ path, text }) => ({ name: basename(path), text }));
@@ -35,11 +35,15 @@ async function bundle(options) {
 const extensions = readdirSync(join(root, "extensions"), { withFileTypes: true }).filter((entry) =>
   entry.isDirectory(),
 );
+/** @type {Record<string, string>} */
+const parts = {};
 const bundles = await Promise.all([
   bundle({ entryPoints: extensions.map(({ name }) => ({ in: `extensions/${name}/index.ts`, out: name })) }),
-  bundle({ entryPoints: { cli: "cli/main.ts" }, splitting: true, chunkNames: "cli-[hash]" }),
-  bundle({ entryPoints: { suite: "extensions/suite.ts" }, splitting: true, chunkNames: "suite-[hash]" }),
+  bundle({ entryPoints: { cli: "cli/main.ts" } }),
+  bundle({ entryPoints: { commands: "cli/commands.ts" }, splitting: true, chunkNames: "commands-[hash]" }),
+  bundle({ entryPoints: { suite: "extensions/suite.ts" }, plugins: [separateParts(parts)] }),
 ]);
+bundles.push(await bundle({ entryPoints: parts }));
 const { PolicyFile } = await evaluate(join(root, "shared/policy/schema.ts"));
 const files = [{ name: "policy.schema.json", text: `${JSON.stringify(PolicyFile, null, 2)}\n` }, ...bundles.flat()];
 

@@ -1,5 +1,6 @@
 // The esbuild plugins that make a bundle safe to load in a host, and quick to start.
 import { isBuiltin } from "node:module";
+import { basename, resolve } from "node:path";
 import { build } from "esbuild";
 
 /**
@@ -58,3 +59,23 @@ export const precompiledChecks = {
     });
   },
 };
+
+/**
+ * Leaves each `import()` to a bundle of its own, which is added to `parts`. Code splitting would also cut the start-up
+ * path into many files, and each costs a host half a millisecond.
+ * @param {Record<string, string>} parts
+ * @returns {import("esbuild").Plugin}
+ */
+export function separateParts(parts) {
+  return {
+    name: "separate-parts",
+    setup(build) {
+      build.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) => {
+        if (kind !== "dynamic-import") return undefined;
+        const name = `suite-${basename(path, ".ts")}`;
+        parts[name] = resolve(resolveDir, path);
+        return { path: `./${name}.mjs`, external: true };
+      });
+    },
+  };
+}

@@ -1,6 +1,8 @@
 // What every command shares: its arguments, its output and its refusals.
+import { writeSync } from "node:fs";
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { messageOf } from "../shared/text.ts";
+import { attempt } from "../shared/read.ts";
+import { messageOf, printable } from "../shared/text.ts";
 
 /** 0 done; 1 failed or needs attention; 2 bad usage or input; 3 refused, to protect a session; 4 not independent. */
 export type ExitCode = 0 | 1 | 2 | 3 | 4;
@@ -46,8 +48,15 @@ export function required(value: string | undefined, what: string): string {
   return value;
 }
 
+let buffering = false;
+
+/** Setting up `process.stdout` takes longer than all the rest of `status`, so it serves only a pipe that is full. */
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  const bytes = Buffer.from(`${text}\n`);
+  const written = buffering ? 0 : (attempt(() => writeSync(1, bytes)) ?? 0);
+  if (written === bytes.length) return;
+  buffering = true;
+  process.stdout.write(bytes.subarray(written));
 }
 
 /** Prints a result as JSON or for a person. */
@@ -72,4 +81,26 @@ export function table(rows: string[][]): string {
         .trimEnd(),
     )
     .join("\n");
+}
+
+export interface Command {
+  usage: string;
+  summary: string;
+  details?: string;
+  load(): Promise<{ default(args: string[]): number | Promise<number> }>;
+}
+
+export async function execute(command: Command, args: string[]): Promise<number> {
+  const usage = `usage: evenkeel ${command.usage}`;
+  const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  if (own.includes("--help") || own.includes("-h")) {
+    print([`${command.summary}.`, usage, command.details].filter(Boolean).join("\n\n"));
+    return 0;
+  }
+  try {
+    return await (await command.load()).default(args);
+  } catch (error) {
+    say(printable(error instanceof UsageError ? `${error.message}\n${usage}` : messageOf(error)));
+    return error instanceof Refusal ? error.code : 1;
+  }
 }

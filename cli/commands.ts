@@ -1,13 +1,12 @@
-// Every command, with its help. Each loads only when it is run, which keeps `status` quick.
+// Every command, with its help. Each loads only when it is run.
 
-export interface Command {
-  usage: string;
-  summary: string;
-  details?: string;
-  load(): Promise<{ default(args: string[]): number | Promise<number> }>;
-}
+import { version } from "../package.json";
+import { suggest } from "../shared/suggest.ts";
+import { printable } from "../shared/text.ts";
+import { type Command, execute, print, say, table } from "./command.ts";
+import { STATUS } from "./status/status.ts";
 
-export const COMMANDS: Record<string, Command> = {
+const COMMANDS: Record<string, Command> = {
   init: {
     usage: "init",
     summary: "Write a commented starter policy",
@@ -35,14 +34,7 @@ export const COMMANDS: Record<string, Command> = {
 Exits 1 if a model outside the class got a request, or an equal that should have answered did not.`,
     load: () => import("./lab/drill.ts"),
   },
-  status: {
-    usage: "status [TASK] [--recorded MODEL] [--check] [--watch] [--json | --format prometheus]",
-    summary: "Show which model is answering, and why a run stopped",
-    details: `  --recorded  measure drift from this model, not from the one asked for at launch
-  --check     exit 1 if any task needs attention
-  --watch     print again whenever something changes`,
-    load: () => import("./status/status.ts"),
-  },
+  status: STATUS,
   pick: {
     usage: "pick CLASS [--json]",
     summary: "Print the first member of a class that is ready",
@@ -94,3 +86,28 @@ Each takes --json. Exits 0 if the panel is complete or waiting, and 4 if the ana
     load: () => import("./panel/panel.ts"),
   },
 };
+
+function overview(): string {
+  const rows = Object.entries(COMMANDS).map(([name, { summary }]) => [`  ${name}`, summary]);
+  return `Keeps unattended omp and Pi sessions on their model, visible and resumable.
+
+usage: evenkeel COMMAND [--help]
+
+${table(rows)}
+
+Exit codes: 0 done; 1 failed or needs attention; 2 bad usage or input;
+3 refused, to protect a session; 4 a panel's analysts are not independent.`;
+}
+
+export async function dispatch([name = "--help", ...args]: string[]): Promise<number> {
+  if (["--help", "-h", "help", "--version"].includes(name)) {
+    print(name === "--version" ? version : overview());
+    return 0;
+  }
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!command) {
+    say(printable(`unknown command ${name}; ${suggest(name, Object.keys(COMMANDS))}`));
+    return 2;
+  }
+  return execute(command, args);
+}

@@ -2,7 +2,7 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import { TypeCompiler } from "@sinclair/typebox/compiler";
 import { PolicyFile } from "./policy/schema.ts";
-import { Cooldown, Panel, Pointer, Report, StandIn } from "./stored.ts";
+import { Cooldown, Panel, Pointer, PolicyCache, Report, StandIn } from "./stored.ts";
 
 function compile<Schema extends TSchema>(schema: Schema): (value: unknown) => value is Static<Schema> {
   const compiled = TypeCompiler.Compile(schema);
@@ -15,3 +15,4 @@ export const isStandIn = compile(StandIn);
 export const isPointer = compile(Pointer);
 export const isPanel = compile(Panel);
 export const isReport = compile(Report);
+export const isPolicyCache = compile(PolicyCache);

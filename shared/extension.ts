@@ -5,7 +5,7 @@ import type { Api, Context, Host } from "./hosts/types.ts";
 import { notify, warnOnce } from "./notify.ts";
 import { policyPath, statePath } from "./paths.ts";
 import { findPolicy, loadPolicy, type Policy, withoutHops } from "./policy/load.ts";
-import { panelReportFile } from "./task.ts";
+import { claimAssignment, panelReportFile } from "./task.ts";
 
 /** An extension's lines in `/evenkeel <topic>`. */
 export type Section = (ctx: Context, topic: string) => string[] | Promise<string[]>;
@@ -38,7 +38,11 @@ function pinPaths(): void {
 
 async function startSuite(host: Host): Promise<Suite> {
   pinPaths();
-  const written = await loadPolicy(findPolicy(), host.name === "pi" ? fallbackJsonPath() : undefined);
+  const written = await loadPolicy(findPolicy(), {
+    fallbackJson: host.name === "pi" ? fallbackJsonPath() : undefined,
+    // A session with no task leaves nothing behind.
+    keep: claimAssignment().task !== undefined,
+  });
   const policy = panelReportFile() ? withoutHops(written) : written;
   const suite: Suite = { policy, loaded: new Set(), sections: [] };
   host.api.events.on(CHANNEL, (reply) => (reply as (found: Suite) => void)(suite));

@@ -12,8 +12,7 @@ export function startsFromProc(pids: number[]): Starts {
   const boot = readFileSync(BOOT_ID, "utf8").slice(0, 8);
   const starts: Starts = new Map();
   for (const pid of pids) {
-    const file = `/proc/${pid}/stat`;
-    const stat = existsSync(file) && attempt(() => readFileSync(file, "utf8"));
+    const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
     if (!stat) continue;
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
     if (fields[0] !== "Z") starts.set(pid, `${boot}-${fields[19]}`);

@@ -16,9 +16,14 @@ export function policyPath(): string {
   return EVENKEEL_POLICY ? resolve(expandHome(EVENKEEL_POLICY)) : join(xdg(XDG_CONFIG_HOME, ".config"), "policy.yml");
 }
 
+let stateFolder: string | undefined;
+
+/** Each part must be a safe name. The folder is fixed at first use, before a host can change directory. */
 export function statePath(...parts: string[]): string {
-  const { EVENKEEL_HOME, XDG_STATE_HOME } = process.env;
-  return resolve(EVENKEEL_HOME ? expandHome(EVENKEEL_HOME) : xdg(XDG_STATE_HOME, ".local/state"), ...parts);
+  stateFolder ??= process.env.EVENKEEL_HOME
+    ? resolve(expandHome(process.env.EVENKEEL_HOME))
+    : xdg(process.env.XDG_STATE_HOME, ".local/state");
+  return [stateFolder, ...parts].join("/");
 }
 
 export function taskPath(task: string, ...parts: string[]): string {

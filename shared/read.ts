@@ -1,8 +1,6 @@
 // Reading state, which may be absent or damaged.
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import { constants, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-
-const STATE_FILE_BYTES = 16 << 20;
 
 /** The result of `action`, or undefined if it throws. */
 export function attempt<T>(action: () => T): T | undefined {
@@ -13,16 +11,16 @@ export function attempt<T>(action: () => T): T | undefined {
   }
 }
 
-/** Anything but a regular file of a sane size counts as absent; reading a pipe would hang. */
-export function readText(path: string, known?: Stats): string | undefined {
-  return attempt(() => {
-    const stats = known ?? statSync(path, { throwIfNoEntry: false });
-    return stats?.isFile() && stats.size <= STATE_FILE_BYTES ? readFileSync(path, "utf8") : undefined;
-  });
+/** Does not wait on a pipe that stands where a file should. */
+export const READ = constants.O_RDONLY | constants.O_NONBLOCK;
+export const READ_NO_LINK = READ | constants.O_NOFOLLOW;
+
+export function readText(path: string, flags: number = READ): string | undefined {
+  return attempt(() => readFileSync(path, { encoding: "utf8", flag: flags as unknown as string }));
 }
 
-export function readJson<T>(path: string, isValid: (value: unknown) => value is T, known?: Stats): T | undefined {
-  const text = readText(path, known);
+export function readJson<T>(path: string, isValid: (value: unknown) => value is T, flags?: number): T | undefined {
+  const text = readText(path, flags);
   const value: unknown = text && attempt(() => JSON.parse(text));
   return isValid(value) ? value : undefined;
 }

@@ -113,3 +113,7 @@ export const Panel = Type.Object({
   members: Type.Object({ analyst_a: Member, analyst_b: Type.Optional(Member), judge: Member }),
 });
 export type Panel = Static<typeof Panel>;
+
+/** policy-cache.json, which may be deleted at any time. */
+export const PolicyCache = Type.Object({ version: Version, text: Type.String(), data: Type.Unknown() });
+export type PolicyCache = Static<typeof PolicyCache>;

@@ -1,5 +1,5 @@
 // Writing state: private to the user, and whole or not at all.
-import { closeSync, fsyncSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 
@@ -13,7 +13,7 @@ export function makeFolder(path: string): void {
 }
 
 export function writeText(path: string, text: string, { durable = false }: WriteOptions = {}): void {
-  makeFolder(dirname(path));
+  if (!existsSync(dirname(path))) makeFolder(dirname(path));
   writeFileAtomic.sync(path, text, { mode: 0o600, fsync: durable });
   if (!durable) return;
   const folder = openSync(dirname(path), "r");

@@ -15,6 +15,7 @@ export interface Fault {
 }
 
 export interface YamlFile {
+  text: string;
   data: unknown;
   /** `file:line: key: message` */
   describe(fault: Fault): string;
@@ -45,6 +46,7 @@ export function readYaml(file: string): YamlFile | string {
     const [error] = document.errors;
     if (error) return `${file}:${lines.linePos(error.pos[0]).line}: not valid YAML: ${oneLine(error.message)}`;
     return {
+      text,
       data: document.toJS({ maxAliasCount: MAX_ALIASES }),
       describe: ({ path, message }) =>
         oneLine(

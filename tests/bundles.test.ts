@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, HOSTS, root, setUp } from "./support/index.ts";
+import { A, B, BAD_KEY, C, HOSTS, root, setUp } from "./support/index.ts";
 
 const EXTENSIONS = readdirSync(root("extensions")).filter((name) => !name.includes("."));
 
@@ -39,4 +39,15 @@ test("the lab refuses omp's catalogue fetch, and passes none of this process's v
       .split(",")
       .filter((name) => !name.startsWith("__CF")),
   ).toEqual(Object.keys(rig.env).sort());
+});
+
+test("the cached policy never outlives an edit, even one of the same size", async () => {
+  const rig = await setUp();
+  rig.script(A, BAD_KEY);
+  await rig.print("pi");
+  expect(rig.read("home/.local/state/evenkeel/policy-cache.json")).toContain(B);
+  await rig.print("pi");
+  rig.policy({ classes: { strong: [A, `${C} `] } });
+  await rig.print("pi");
+  expect(rig.asked()).toEqual([A, B, A, B, A, C]);
 });

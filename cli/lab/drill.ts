@@ -50,7 +50,7 @@ async function rehearse(rehearsal: Rehearsal, policy: Policy, overlays: string[]
     for (const model of down) lab.provider.script(model, REJECTED);
     const generated = guarded ? [lab.write("overlay.yml", overlayOf(policy))] : [];
     const config = host === "omp" ? [...generated, ...overlays].flatMap((file) => ["--config", file]) : [];
-    const suite = guarded ? ["-e", packagePath("dist/suite.mjs")] : [];
+    const suite = guarded ? ["-e", packagePath("entry.mjs")] : [];
     const env = { EVENKEEL_POLICY: policy.file, EVENKEEL_TASK: "drill" };
     const run = await lab.run([host, ...config, ...suite, "--model", members[0] ?? "", "-p", "Say hello."], { env });
     const status = guarded

@@ -1,6 +1,6 @@
 // What each member is told.
 import { readFileSync } from "node:fs";
-import type { SeatName } from "../../shared/policy/load.ts";
+import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Panel } from "../../shared/stored.ts";
 import { quoted, withoutNames } from "./blind.ts";
 import analystBrief from "./briefs/analyst.md";

@@ -1,5 +1,5 @@
 // Where a panel stands. Each outcome's wording, and its next command, is one function here.
-import type { SeatName } from "../../shared/policy/load.ts";
+import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Member, Panel } from "../../shared/stored.ts";
 import { analystsOf, isReady, isRunning, membersOf, panelPath } from "./record.ts";
 

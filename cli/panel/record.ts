@@ -4,7 +4,7 @@ import { isPanel } from "../../shared/checks.ts";
 import { readLock, takeLock } from "../../shared/lock.ts";
 import { isAlive, thisProcess } from "../../shared/owner.ts";
 import { statePath } from "../../shared/paths.ts";
-import { SEAT_NAMES, type SeatName } from "../../shared/policy/load.ts";
+import { SEAT_NAMES, type SeatName } from "../../shared/policy/defaults.ts";
 import { readJson } from "../../shared/read.ts";
 import type { Member, Panel } from "../../shared/stored.ts";
 import { writeJson } from "../../shared/write.ts";

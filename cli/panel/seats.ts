@@ -1,7 +1,8 @@
 // Who sits where. Roles are fixed here, and models never are.
 import type { HostName } from "../../shared/hosts/types.ts";
 import { parseSelector, sameWeights, THINKING_LEVELS } from "../../shared/models.ts";
-import type { Policy, SeatName } from "../../shared/policy/load.ts";
+import type { SeatName } from "../../shared/policy/defaults.ts";
+import type { Policy } from "../../shared/policy/load.ts";
 import type { Seating } from "../../shared/stored.ts";
 import { Refusal } from "../command.ts";
 

@@ -1,7 +1,8 @@
 // The changes that move a panel on. Each runs under the record's lock, so it happens once however many ask.
 import { readFileSync } from "node:fs";
 import { isAlive } from "../../shared/owner.ts";
-import type { Policy, SeatName } from "../../shared/policy/load.ts";
+import type { SeatName } from "../../shared/policy/defaults.ts";
+import type { Policy } from "../../shared/policy/load.ts";
 import type { Member, Panel } from "../../shared/stored.ts";
 import { writeText } from "../../shared/write.ts";
 import { Refusal } from "../command.ts";

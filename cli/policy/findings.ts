@@ -2,7 +2,8 @@
 import { keyMayName } from "../../extensions/fallback/omp-next-hop.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { keyOf, parseSelector, sameName } from "../../shared/models.ts";
-import { type Policy, SEAT_NAMES } from "../../shared/policy/load.ts";
+import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
+import type { Policy } from "../../shared/policy/load.ts";
 import { isRecord } from "../../shared/read.ts";
 import { nearest } from "../../shared/suggest.ts";
 import type { Fault, KeyPath } from "../../shared/yaml-file.ts";

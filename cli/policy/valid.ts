@@ -4,7 +4,7 @@ import { findPolicy, loadPolicy, type Policy } from "../../shared/policy/load.ts
 import { Refusal } from "../command.ts";
 
 export async function validPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {
-  const policy = await loadPolicy(file, fallbackJson);
+  const policy = await loadPolicy(file, { fallbackJson });
   if (policy.problems.length > 0) throw new Refusal(2, policy.problems.join("\n"));
   return policy;
 }

@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readRecord } from "../../extensions/live-model/record.ts";
-import { supersededPointers, validPointer, writePointer } from "../../extensions/session-pointer/pointer.ts";
+import { supersededPointers, validPointer } from "../../extensions/session-pointer/pointer.ts";
+import { writePointer } from "../../extensions/session-pointer/write-pointer.ts";
 import { nameOf } from "../../shared/models.ts";
 import { taskPath } from "../../shared/paths.ts";
 import { findPolicy } from "../../shared/policy/load.ts";

@@ -1,14 +1,14 @@
-// The cheap check of a task's session: its pointer, one `lstat` and the file's header.
+// The cheap check of a task's session: its pointer and the file's header.
 import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Unusable } from "../../extensions/session-pointer/pointer.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
-import { attempt, isRecord } from "../../shared/read.ts";
+import { attempt, isRecord, READ_NO_LINK } from "../../shared/read.ts";
 import type { Pointer } from "../../shared/stored.ts";
 
 export const NOT_WRITTEN = "not written yet";
 
-const head = Buffer.allocUnsafe(8192);
+const head = Buffer.allocUnsafe(4096);
 
 export interface Header {
   host: HostName;
@@ -16,21 +16,30 @@ export interface Header {
   cwd: string;
 }
 
-/** Returns the header, or what is wrong with the file. */
-export function readHeader(file: string): Header | string {
+function readStart(file: string): string {
+  const descriptor = openSync(file, READ_NO_LINK);
+  try {
+    return head.toString("utf8", 0, readSync(descriptor, head, 0, head.length, 0));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function whyUnreadable(file: string): string {
   const stats = attempt(() => lstatSync(file, { throwIfNoEntry: false }));
   if (!stats) return "is missing";
   if (!stats.isFile() || !file.endsWith(".jsonl")) return "is not a regular .jsonl file";
-  if (stats.size === 0) return "is empty";
-  const descriptor = attempt(() => openSync(file, "r"));
-  if (descriptor === undefined) return "cannot be read";
-  const start = head.subarray(0, readSync(descriptor, head));
-  closeSync(descriptor);
+  return stats.size === 0 ? "is empty" : "cannot be read";
+}
+
+/** Returns the header, or what is wrong with the file. */
+export function readHeader(file: string): Header | string {
+  const start = file.endsWith(".jsonl") && attempt(() => readStart(file));
+  if (!start) return whyUnreadable(file);
+  const [first = "", second = ""] = start.split("\n", 2);
   // omp's first line is a title, and its header comes second.
-  const host = start.toString("utf8", 0, 32).includes('"title"') ? "omp" : "pi";
-  const from = host === "omp" ? start.indexOf("\n") + 1 : 0;
-  const end = start.indexOf("\n", from);
-  const header: unknown = attempt(() => JSON.parse(start.toString("utf8", from, end < 0 ? undefined : end)));
+  const host = first.slice(0, 32).includes('"title"') ? "omp" : "pi";
+  const header: unknown = attempt(() => JSON.parse(host === "omp" ? second : first));
   const { type, id, cwd } = isRecord(header) ? header : ({} as Record<string, unknown>);
   return type === "session" && typeof id === "string" && typeof cwd === "string"
     ? { host, id, cwd }

@@ -48,7 +48,7 @@ export function invocationOf(launch: Launch): Invocation {
     );
   const words = [
     ...command,
-    ...["-e", packagePath("dist/suite.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
+    ...["-e", packagePath("entry.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
     ...(session ? [host === "omp" ? "--resume" : "--session", session.file] : []),
     ...(needsOverlay(launch) ? ["--config", taskPath(task, "overlay.yml")] : []),
     ...[`--${LAUNCH_FLAG}`, task],

@@ -44,10 +44,17 @@ interface Found {
   session?: string;
 }
 
+/** These stand whether or not the owner is still there. */
+function isOver(state: State | undefined): boolean {
+  return state === "ended" || state === "failed" || state === "dead";
+}
+
 function find(task: string, recordFile: string | undefined): Found | undefined {
-  const pointer = readPointer(task);
+  const inPlace = readRecord(recordFile ?? taskPath(task, "live-model"));
+  // Most tasks that expect no pointer have none, and a failed read costs more than a look.
+  const pointer = inPlace?.pointer || existsSync(taskPath(task, "pointer.json")) ? readPointer(task) : "missing";
   const valid = typeof pointer === "string" ? undefined : pointer;
-  const record = readRecord(recordFile ?? valid?.recordFile ?? taskPath(task, "live-model"));
+  const record = (!recordFile && valid?.recordFile && readRecord(valid.recordFile)) || inPlace;
   if (!record && !existsSync(taskPath(task))) return undefined;
   // A host that is still starting has no record yet, but holds the lock.
   const owner = record?.owner ?? readLock(taskPath(task, "lock")).holder ?? valid?.owner;
@@ -67,7 +74,7 @@ function statusOf({ task, record, owner, session }: Found, alive: boolean, expec
     host,
     updated,
   } = record ?? {};
-  const state = alive || written === "ended" || written === "failed" ? written : "dead";
+  const state = alive || isOver(written) ? written : "dead";
   const recorded = expected ? oneLine(parseSelector(expected).model) : record?.recorded;
   const drift =
     record && recorded && model !== recorded && !sameName(model, recorded) ? (record.drift ?? "other") : undefined;
@@ -94,7 +101,7 @@ function statusOf({ task, record, owner, session }: Found, alive: boolean, expec
 export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
   const names = task ? [task] : listFolder(statePath("tasks")).filter(isSafeName);
   const tasks = names.flatMap((name) => find(name, recordFile) ?? []);
-  const isAlive = liveness(tasks.flatMap(({ owner }) => owner ?? []));
+  const isAlive = liveness(tasks.flatMap(({ owner, record }) => (owner && !isOver(record?.state) ? owner : [])));
   return tasks
     .map((found) => statusOf(found, found.owner !== undefined && isAlive(found.owner), recorded))
     .sort((a, b) => Number(b.attention) - Number(a.attention) || (a.task < b.task ? -1 : 1));

@@ -53,7 +53,7 @@ const RULES: Rule[] = [
   },
   {
     kind: "content_policy",
-    words: /(inappropriate|sensitive|unsafe) content|data ?inspection ?failed|guardrail|敏感|不安全/,
+    words: /(inappropriate|sensitive|unsafe) content|data ?inspection ?failed|guardrail|high risk|敏感|不安全/,
   },
   {
     kind: "content_policy",
@@ -87,7 +87,7 @@ const RULES: Rule[] = [
     kind: "billing",
     words: /billing (hard limit|not active|error|account|is|to be)|arrear|overdue|recharge|余额不足|欠费/,
   },
-  { kind: "billing", words: /./, when: (status) => status === 402 },
+  { kind: "billing", words: /^(?!.*quota)/s, when: (status) => status === 402 },
 
   {
     kind: "context_overflow",
@@ -106,6 +106,12 @@ const RULES: Rule[] = [
     kind: "context_overflow",
     words: /too many (input )?tokens|token limit exceeded/,
     when: (status) => status !== 429,
+  },
+
+  // These quote the conversation, which may hold any of the words below.
+  {
+    kind: "bad_request",
+    words: /invalid schema|\b(messages|tools|contents|input)[.[]\d|roles must alternate|failed to deserialize/,
   },
 
   {
@@ -131,7 +137,7 @@ const RULES: Rule[] = [
   {
     kind: "auth",
     words:
-      /(api[ -]?key|(oauth|access|refresh|security|session) token)( \w+){0,5} (invalid|not valid|expired|revoked|leaked)/,
+      /(api[ -]?key|credentials?|(oauth|access|refresh|security|session) token)( \w+){0,5} (invalid|not valid|expired|revoked|leaked|authorized)/,
   },
   {
     kind: "auth",
@@ -167,6 +173,7 @@ const RULES: Rule[] = [
     when: noResponse,
   },
   { kind: "network", words: /stream (\w+ )?(ended|closed|interrupted)|ended without|premature/, when: noResponse },
+  { kind: "bad_request", words: /(unsupported|unknown|unrecognized) (parameter|field|request argument)/ },
   {
     kind: "bad_request",
     words: /invalid (request|argument|param)|bad ?request|validation ?(error|exception)/,
@@ -176,6 +183,7 @@ const RULES: Rule[] = [
 
 const BY_STATUS: Record<number, Kind> = {
   401: "auth",
+  402: "billing",
   403: "auth",
   404: "model_missing",
   407: "network",
@@ -202,14 +210,17 @@ export function statusIn(text: string): number | undefined {
   return found ? Number(found) : undefined;
 }
 
-export function classify(error: string, status: number | undefined): Kind {
+/** The kind that the words name, if they name one. */
+export function kindInWords(error: string, status: number | undefined): Kind | undefined {
   const text = error
     .slice(0, ERROR_CHARS)
     .toLowerCase()
     .replace(/https?:\/\/[^\s"]+/g, "")
     .replaceAll("_", " ");
-  const rule = RULES.find(({ words, when }) => (when?.(status) ?? true) && words.test(text));
-  if (rule) return rule.kind;
+  return RULES.find(({ words, when }) => (when?.(status) ?? true) && words.test(text))?.kind;
+}
+
+export function kindOfStatus(status: number | undefined): Kind {
   // With no status, the provider accepted the request and failed while answering.
   if (status === undefined) return "server";
   return BY_STATUS[status] ?? (status >= 500 ? "server" : "bad_request");

@@ -1,7 +1,7 @@
 // One failed request, understood.
 import type { Policy } from "../../shared/policy/load.ts";
 import { ERROR_CHARS, errorLine } from "../../shared/text.ts";
-import { classify, KINDS, type Kind, statusIn } from "./classify.ts";
+import { KINDS, type Kind, kindInWords, kindOfStatus, statusIn } from "./classify.ts";
 import { type Headers, statedReset } from "./stated-wait.ts";
 
 export interface Reported {
@@ -12,6 +12,8 @@ export interface Reported {
 
 export interface Failure {
   kind: Kind;
+  /** The provider's words say so, not just its status. */
+  explicit: boolean;
   /** Safe to show and to store. */
   reason: string;
   /** When the provider says that it will serve again. */
@@ -21,13 +23,15 @@ export interface Failure {
 export function assess(reported: Reported, settings: Policy["fallback"], now: number): Failure {
   const text = reported.text.slice(0, ERROR_CHARS);
   const status = reported.status && reported.status >= 400 ? reported.status : statusIn(text);
-  const meaning = classify(text, status);
+  const named = kindInWords(text, status);
+  const meaning = named ?? kindOfStatus(status);
   const listed =
     (status !== undefined && settings.retry_on_errors.includes(status)) ||
     settings.retryable_error_patterns.some((pattern) => text.toLowerCase().includes(pattern.trim().toLowerCase()));
   const kind = listed && !KINDS[meaning].failOver && meaning !== "aborted" ? "configured" : meaning;
   return {
     kind,
+    explicit: named !== undefined,
     reason: `${kind.replace("_", " ")}: ${errorLine(text)}`,
     resetAt: statedReset(text, reported.headers ?? {}, now),
   };

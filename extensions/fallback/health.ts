@@ -5,10 +5,11 @@ import { tryWrite } from "../../shared/notify.ts";
 import { processState } from "../../shared/process-state.ts";
 import { attempt } from "../../shared/read.ts";
 import type { Cooldown } from "../../shared/stored.ts";
+import { writeJson } from "../../shared/write.ts";
 import { KINDS } from "./classify.ts";
 import { isDue, nextCooldown } from "./cooldown.ts";
 import type { Failure } from "./failure.ts";
-import { claimProbe, readCooldown, removeCooldown, writeCooldown } from "./shared-cooldowns.ts";
+import { claimProbe, cooldownPath, readCooldown, removeCooldown } from "./shared-cooldowns.ts";
 
 const own = processState("cooldowns", () => new Map<string, { cooldown: Cooldown; shared: boolean }>());
 
@@ -43,7 +44,10 @@ export function noteFailure(ctx: Context, model: string, failure: Failure, coold
   const cooldown = nextCooldown(model, failure, cooldownOf(model), cooldownSeconds, Date.now());
   // One worker's bad key, or one conversation's rejection, is not the fleet's.
   const concernsAll = failure.kind !== "auth" && KINDS[failure.kind].failOver;
-  own.set(keyOf(model), { cooldown, shared: concernsAll && tryWrite(ctx, () => writeCooldown(cooldown)) });
+  own.set(keyOf(model), {
+    cooldown,
+    shared: concernsAll && tryWrite(ctx, () => writeJson(cooldownPath(model), cooldown)),
+  });
   return cooldown;
 }
 

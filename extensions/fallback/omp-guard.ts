@@ -5,9 +5,11 @@ import type { OmpApi, OmpContext } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
 import { notify } from "../../shared/notify.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { mayAnswer } from "../../shared/policy/routes.ts";
+import { mayAnswer, standInsFor } from "../../shared/policy/routes.ts";
 import { announce } from "../../shared/signals.ts";
 import { errorLine } from "../../shared/text.ts";
+import { KINDS } from "./classify.ts";
+import { assess } from "./failure.ts";
 import { findModel } from "./models.ts";
 
 export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefined): void {
@@ -21,6 +23,12 @@ export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefi
     const [primary, live] = [chosen(), liveModel(ctx)];
     if (!primary || !live) return undefined;
     if (!mayAnswer(policy, primary, live)) return `the policy does not let ${live} stand in for ${primary}`;
+    if (standInsFor(policy, primary).length === 0) return undefined; // The policy leaves this session to omp.
+    // omp hops on any hard error. It is overruled only where the provider says that the request itself is at fault.
+    const failure =
+      hops > 0 && providerError ? assess({ text: providerError }, policy.fallback, Date.now()) : undefined;
+    if (failure?.explicit && !KINDS[failure.kind].failOver)
+      return `another model is no cure for a ${failure.kind.replace("_", " ")} error`;
     const limit = policy.fallback.max_fallback_attempts;
     return hops > limit ? `max_fallback_attempts (${limit}) is used up` : undefined;
   }
@@ -39,6 +47,7 @@ export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefi
     const primary = objection(ctx) && chosen();
     const model = primary && findModel(ctx, primary);
     hops = 0;
+    providerError = undefined;
     if (!model) return;
     const level = omp.getThinkingLevel();
     await omp.setModel(model);
@@ -80,7 +89,6 @@ export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefi
     if (willContinue) return;
     const stopped = veto;
     veto = undefined;
-    providerError = undefined;
     if (stopped) {
       // omp would report "Request was aborted".
       const last = messages.findLast((message) => message.role === "assistant");

@@ -1,5 +1,5 @@
 // The cooldowns of every process that uses this state folder: a file for each model, replaced whole.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { isCooldown } from "../../shared/checks.ts";
 import { type Lock, readLock, takeLock } from "../../shared/lock.ts";
 import { keyOf } from "../../shared/models.ts";
@@ -7,18 +7,19 @@ import { isAnotherLiveProcess, thisProcess } from "../../shared/owner.ts";
 import { statePath } from "../../shared/paths.ts";
 import { listFolder, readJson } from "../../shared/read.ts";
 import type { Cooldown } from "../../shared/stored.ts";
-import { writeJson } from "../../shared/write.ts";
 import { isDue } from "./cooldown.ts";
 
 /** How long the others wait for a probe whose owner is alive and says nothing. */
 const PROBE_LEASE_MS = 60_000;
 
-function pathOf(model: string, extension: "json" | "probe"): string {
+export function cooldownPath(model: string, extension: "json" | "probe" = "json"): string {
   return statePath("cooldowns", `${encodeURIComponent(keyOf(model))}.${extension}`);
 }
 
 export function readCooldown(model: string): Cooldown | undefined {
-  return readJson(pathOf(model, "json"), isCooldown);
+  const file = cooldownPath(model);
+  // Every healthy turn asks, and a failed read costs an exception.
+  return existsSync(file) ? readJson(file, isCooldown) : undefined;
 }
 
 export function listCooldowns(): Cooldown[] {
@@ -27,12 +28,8 @@ export function listCooldowns(): Cooldown[] {
     .flatMap((name) => readJson(statePath("cooldowns", name), isCooldown) ?? []);
 }
 
-export function writeCooldown(cooldown: Cooldown): void {
-  writeJson(pathOf(cooldown.model, "json"), cooldown);
-}
-
 export function removeCooldown(model: string): void {
-  rmSync(pathOf(model, "json"), { force: true });
+  rmSync(cooldownPath(model), { force: true });
 }
 
 /** The cooldown that still holds a model back, if any. */
@@ -47,6 +44,6 @@ function isTaken({ holder, since }: Lock, cooldown: Cooldown, now: number): bool
 
 /** Of the processes that find a cooldown over, one gets true. */
 export function claimProbe(cooldown: Cooldown, now: number): boolean {
-  const lock = readLock(pathOf(cooldown.model, "probe"));
+  const lock = readLock(cooldownPath(cooldown.model, "probe"));
   return !isTaken(lock, cooldown, now) && takeLock(lock, thisProcess(), now) !== undefined;
 }

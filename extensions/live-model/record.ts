@@ -20,20 +20,16 @@ export function formatRecord(facts: string, owner: Owner, now: number): string {
 }
 
 export function parseRecord(text: string): LiveRecord | undefined {
-  const fields = new Map<string, string>();
+  const fields: Record<string, string | undefined> = {};
+  // We wrote it clean, but the file may have been changed since.
+  const isPlain = /^[\n -~]*$/.test(text);
   for (const line of text.split("\n")) {
     const equals = line.indexOf("=");
-    if (equals > 0) fields.set(line.slice(0, equals), line.slice(equals + 1).trim());
+    if (equals > 0) fields[line.slice(0, equals)] = isPlain ? line.slice(equals + 1) : oneLine(line.slice(equals + 1));
   }
-  const state = STATES.find((known) => known === fields.get("state"));
-  const [pid, start, updated] = [Number(fields.get("pid")), fields.get("pid_start"), fields.get("updated")];
-  if (!state || !(pid > 0) || !start || !updated) return undefined;
-  const record: LiveRecord = { state, owner: { pid, start }, updated: oneLine(updated) };
-  for (const key of TEXT_KEYS) {
-    const value = fields.get(key);
-    if (value) record[key] = oneLine(value);
-  }
-  return record;
+  const { state, pid, pid_start: start, updated } = fields;
+  if (!STATES.includes(state as State) || !(Number(pid) > 0) || !start || !updated) return undefined;
+  return Object.assign(fields as Facts, { owner: { pid: Number(pid), start } });
 }
 
 export function readRecord(file: string): LiveRecord | undefined {

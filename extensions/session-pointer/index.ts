@@ -9,7 +9,8 @@ import { processState } from "../../shared/process-state.ts";
 import type { Pointer } from "../../shared/stored.ts";
 import { claimAssignment, LAUNCH_FLAG, launchModel } from "../../shared/task.ts";
 import { keptArgs } from "./kept-args.ts";
-import { validPointer, writePointer } from "./pointer.ts";
+import { validPointer } from "./pointer.ts";
+import { writePointer } from "./write-pointer.ts";
 
 /** What is fixed at launch. It outlives Pi's /new and /reload, which build the extension again. */
 interface Launch extends Pick<Pointer, "args" | "program"> {

@@ -94,6 +94,7 @@ export function ompLifecycle(omp: OmpApi): Lifecycle {
       omp.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
+    offerSkills: () => undefined, // omp finds a package's skills by itself, and never asks.
     primary: liveModel,
   };
 }

@@ -59,6 +59,7 @@ export function piLifecycle(pi: PiApi): Lifecycle {
       pi.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
+    offerSkills: (folder) => pi.on("resources_discover", () => ({ skillPaths: [folder] })),
     primary: (ctx) => (named ? undefined : savedStandIn(ctx)?.primary) ?? liveModel(ctx),
   };
 }

@@ -76,6 +76,7 @@ export interface Lifecycle {
   vetoTools(
     objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
   ): void;
+  offerSkills(folder: string): void;
   /** The model that the session belongs on, as it starts. */
   primary(ctx: Context): string | undefined;
 }

@@ -23,3 +23,6 @@ export const PANEL_DEFAULTS = {
   shell: false,
   deadline_seconds: 1800,
 };
+
+export const SEAT_NAMES = ["analyst_a", "analyst_b", "judge"] as const;
+export type SeatName = (typeof SEAT_NAMES)[number];

@@ -1,16 +1,14 @@
 // Reads the policy. It never throws: what is wrong is listed, and replaced by the safe choice.
 import { lstatSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isPolicyFile } from "../checks.ts";
-import { keyOf, parseSelector } from "../models.ts";
+import { parseSelector } from "../models.ts";
 import { expandHome, policyPath } from "../paths.ts";
 import { attempt, isRecord } from "../read.ts";
-import { type Fault, readYaml, type YamlFile } from "../yaml-file.ts";
+import type { YamlFile } from "../yaml-file.ts";
+import { cachedData, keepData } from "./cache.ts";
 import { COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
 import type { PolicyFile } from "./schema.ts";
-
-export const SEAT_NAMES = ["analyst_a", "analyst_b", "judge"] as const;
-export type SeatName = (typeof SEAT_NAMES)[number];
+import { validate } from "./validate.ts";
 
 export interface Policy {
   /** Undefined when there is no policy. */
@@ -20,54 +18,6 @@ export interface Policy {
   compaction: typeof COMPACTION_DEFAULTS & PolicyFile["compaction"];
   panel: typeof PANEL_DEFAULTS & PolicyFile["panel"];
   problems: string[];
-}
-
-function repeatedModels(classes: Record<string, string[]>): Fault[] {
-  const homes = new Map<string, string>();
-  return Object.entries(classes).flatMap(([name, models]) =>
-    models.flatMap((model, index) => {
-      const home = homes.get(keyOf(model));
-      if (home === undefined) homes.set(keyOf(model), name);
-      const message = `${model} is already in class ${home}; list each model once, in one class`;
-      return home === undefined ? [] : [{ path: ["classes", name, String(index)], message }];
-    }),
-  );
-}
-
-function badSeats({ panel = {}, classes = {} }: PolicyFile): Fault[] {
-  return SEAT_NAMES.flatMap((name) =>
-    [panel[name] ?? []].flat().flatMap((seat, index) => {
-      const path = Array.isArray(panel[name]) ? ["panel", name, String(index)] : ["panel", name];
-      if ((seat.model === undefined) === (seat.class === undefined)) {
-        return [{ path, message: "give the seat either a model or a class" }];
-      }
-      if (seat.class === undefined || Object.hasOwn(classes, seat.class)) return [];
-      const known = Object.keys(classes).join(", ") || "none yet";
-      return [{ path: [...path, "class"], message: `no class is named ${seat.class}; the classes are: ${known}` }];
-    }),
-  );
-}
-
-/** Removes the setting that each fault lies in, so that it takes its default. */
-function dropFaulty(data: Record<string, unknown>, faults: Fault[]): void {
-  for (const [section = "", key] of faults.map(({ path }) => path)) {
-    const settings = data[section];
-    if (key !== undefined && isRecord(settings)) delete settings[key];
-    else delete data[section];
-  }
-}
-
-/** The valid part of `data`, and what is wrong with the rest. */
-async function validate(data: unknown): Promise<{ valid: PolicyFile; faults: Fault[] }> {
-  const sections = isRecord(data) ? data : {};
-  // A section whose keys are all commented out is null.
-  for (const name of ["classes", "fallback", "compaction", "panel"]) if (sections[name] === null) delete sections[name];
-  const faults = isPolicyFile(data) ? [] : (await import("./faults.ts")).schemaFaults(data);
-  dropFaulty(sections, faults);
-  const valid = isPolicyFile(sections) ? sections : {};
-  const conflicts = [...repeatedModels(valid.classes ?? {}), ...badSeats(valid)];
-  dropFaulty(sections, conflicts);
-  return { valid, faults: [...faults, ...conflicts] };
 }
 
 function complete(file: string | undefined, written: PolicyFile, problems: string[]): Policy {
@@ -89,10 +39,18 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
   };
 }
 
-async function readPolicy(file: string): Promise<{ written: PolicyFile; problems: string[] }> {
-  const yaml = readYaml(file);
+async function readYaml(file: string): Promise<YamlFile | string> {
+  return (await import("../yaml-file.ts")).readYaml(file);
+}
+
+async function readPolicy(file: string, keep: boolean): Promise<{ written: PolicyFile; problems: string[] }> {
+  const cached = cachedData(file);
+  const known = cached === undefined ? undefined : await validate(cached);
+  if (known?.faults.length === 0) return { written: known.valid, problems: [] };
+  const yaml = await readYaml(file);
   if (typeof yaml === "string") return { written: { fallback: { enabled: false } }, problems: [yaml] };
   const { valid, faults } = await validate(yaml.data ?? {});
+  if (keep && faults.length === 0) keepData(yaml.text, valid);
   // With no classes left, a fault at the top may be the classes themselves, misspelt or wrongly indented.
   const classesInDoubt = faults.some(({ path }) => path[0] === "classes" || (!valid.classes && path.length < 2));
   const written = classesInDoubt ? { ...valid, fallback: { enabled: false } } : valid;
@@ -117,10 +75,19 @@ export function findPolicy(): string | undefined {
   return process.env.EVENKEEL_POLICY || isPresent(policyPath()) ? policyPath() : undefined;
 }
 
-export async function loadPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {
-  const { written, problems } = file ? await readPolicy(file) : { written: {}, problems: [] };
+export interface LoadOptions {
+  fallbackJson?: string;
+  /** Whether a cache may be left in the state folder. */
+  keep?: boolean;
+}
+
+export async function loadPolicy(
+  file: string | undefined,
+  { fallbackJson, keep = false }: LoadOptions = {},
+): Promise<Policy> {
+  const { written, problems } = file ? await readPolicy(file, keep) : { written: {}, problems: [] };
   if ("fallback" in written || !fallbackJson || !isPresent(fallbackJson)) return complete(file, written, problems);
-  const extra = await readFallbackJson(readYaml(fallbackJson));
+  const extra = await readFallbackJson(await readYaml(fallbackJson));
   return complete(file, { ...written, ...extra.written }, [...problems, ...extra.problems]);
 }
 

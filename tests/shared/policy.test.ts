@@ -10,7 +10,7 @@ const CLEAN = "classes:\n  strong:\n    - a/one\n    - b/two:8b\n";
 
 async function read(policy: string | Uint8Array, json?: string) {
   const path = scratch({ "policy.yml": policy, ...(json && { "fallback.json": json }) });
-  const loaded = await loadPolicy(path("policy.yml"), path("fallback.json"));
+  const loaded = await loadPolicy(path("policy.yml"), { fallbackJson: path("fallback.json") });
   return { ...loaded, file: undefined, problems: loaded.problems.map((line) => line.replace(`${path()}/`, "")) };
 }
 

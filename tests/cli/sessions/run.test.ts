@@ -45,7 +45,7 @@ describe.each(HOSTS)("run on %s", (host) => {
 
   test("fails, with no request, if the extensions do not load", async () => {
     const rig = await setUp();
-    cpSync(root("dist"), rig.path("copy/dist"), { recursive: true });
+    for (const file of ["dist", "entry.mjs"]) cpSync(root(file), rig.path("copy", file), { recursive: true });
     rig.write("copy/dist/suite.mjs", "throw new Error('broken');");
     const run = await rig.run([process.execPath, rig.path("copy/dist/cli.mjs"), ...runArgs(host, "-p", "go")]);
     expect(run.code).toBeGreaterThan(0);

@@ -120,3 +120,17 @@ test.each([
   expect((await session.send("compact")).success).toBe(true);
   expect(new Set(rig.asked())).toEqual(new Set([A, leaks ? W : B]));
 });
+
+test.each([
+  ["a content refusal", refusal(400, "Blocked by the content filter"), [A, A]],
+  ["a malformed conversation", refusal(400, "messages.3: a tool result is missing"), [A, A]],
+  ["an unexplained 400", refusal(400, "No"), [A, B, B]],
+])("omp's hop after %s is overruled only if the words blame the request", async (_, failure, expected) => {
+  const rig = await setUp();
+  rig.script(A, [failure, { text: "fine" }]);
+  const session = await rig.rpc("omp", { args: await rig.hopping("omp") });
+  await session.prompt();
+  await session.prompt();
+  expect(rig.asked()).toEqual(expected);
+  expect(await rig.cooldowns()).toEqual([]);
+});

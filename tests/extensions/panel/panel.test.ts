@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { objectionTo } from "../../../extensions/panel/guard.ts";
-import { A, bash, C, HOSTS, openTui, until, W } from "../../support/index.ts";
+import { A, bash, C, HOSTS, openTui, root, until, W } from "../../support/index.ts";
 import { setUpPanel } from "../../support/panel.ts";
 import { scratch } from "../../support/unit.ts";
 
@@ -109,4 +109,10 @@ test.each([
     hidden: [path("state"), path("policy.yml")],
   };
   expect(objectionTo(tool, input, bounds) === undefined).toBe(allowed);
+});
+
+test.each(HOSTS)("%s is offered the skill when the policy names seats", async (host) => {
+  const rig = await setUpPanel();
+  await rig.print(host, { load: [], args: ["-e", root()] });
+  expect(rig.requests[0].raw).toContain("two independent analysts");
 });

@@ -1,0 +1,111 @@
+// The command, beside what Node or the hosts need anyway.
+import { spawn } from "node:child_process";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { identify } from "../../shared/owner.ts";
+import { A, B, C } from "../support/rig.ts";
+import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
+
+const STATE = "home/.local/state/evenkeel";
+
+export function status() {
+  return withRig({}, async (rig) => {
+    await succeeds(rig.cli(["run", "t", "--", "pi", "--model", A, "-p", "hello"]));
+    const [pointer, record] = [
+      JSON.parse(rig.read(`${STATE}/tasks/t/pointer.json`)),
+      rig.read(`${STATE}/tasks/t/live-model`),
+    ];
+    const workers = Array.from({ length: 999 }, () => spawn("sleep", ["120"], { stdio: "ignore" }));
+    for (const [n, { pid }] of workers.entries()) {
+      const file = rig.write(`${STATE}/tasks/w${n}/sessions/s.jsonl`, readFileSync(pointer.file, "utf8"));
+      rig.write(`${STATE}/tasks/w${n}/pointer.json`, {
+        ...pointer,
+        task: `w${n}`,
+        file,
+        dir: rig.state(`tasks/w${n}/sessions`),
+      });
+      rig.write(
+        `${STATE}/tasks/w${n}/live-model`,
+        record
+          .replace("ended", "working")
+          .replace(/pid=.*\npid_start=.*/, `pid=${pid}\npid_start=${identify(pid).start}`),
+      );
+    }
+    const node = () => timed(() => succeeds(rig.run(["node", "-e", "0"])));
+    for (const [name, args, target] of [
+      ["status of one task", ["w1", "--check"], 1.5],
+      ["status of 1,000 live tasks", ["--check"], 3],
+      ["  as Prometheus metrics", ["--format", "prometheus"]],
+    ]) {
+      const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(["status", ...args]))));
+      row(
+        name,
+        `${(ours / bare).toFixed(2)}× node -e 0: ${ms(ours)} against ${ms(bare)}`,
+        target && `${target}×`,
+        target && ours / bare <= target,
+      );
+    }
+    for (const n of workers.keys()) {
+      rmSync(rig.state(`tasks/w${n}/pointer.json`));
+      rig.write(
+        `${STATE}/tasks/w${n}/live-model`,
+        rig.read(`${STATE}/tasks/w${n}/live-model`).replace("pointer=expected\n", ""),
+      );
+    }
+    const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(["status", "--check"]))));
+    row("  with records only, and no sessions to check", `${(ours / bare).toFixed(2)}×`);
+    for (const worker of workers) worker.kill();
+  });
+}
+
+export function sessions() {
+  return withRig({}, async (rig) => {
+    let runs = 0;
+    const args = ["pi", "--model", A, "-p", "hello"];
+    const [bare, ours] = await pairs(
+      11,
+      () => timed(() => succeeds(rig.run(args))),
+      () => timed(() => succeeds(rig.cli(["run", `t${runs++}`, "--", ...args]))),
+    );
+    row("one turn through evenkeel run, pi", `${(ours / bare).toFixed(2)}×: ${ms(ours)} against ${ms(bare)}`);
+    const { file } = JSON.parse(rig.read(`${STATE}/tasks/t0/pointer.json`));
+    const megabyte = `${JSON.stringify({ type: "custom", data: "some text\n".repeat(90) })}\n`.repeat(1000);
+    for (const [total, added] of [
+      [50, 50],
+      [500, 450],
+    ]) {
+      for (let count = 0; count < added; count++) appendFileSync(file, megabyte);
+      const [copy, checked] = await pairs(
+        3,
+        () => timed(() => rig.run(["cksum", file])),
+        () => timed(() => succeeds(rig.cli(["resume", "t0", "--print"]))),
+      );
+      row(`validating a ${total} MB session`, `${ms(checked)}, against ${ms(copy)} for cksum`);
+    }
+  });
+}
+
+export function panel() {
+  const seats = {
+    analyst_a: { host: "pi", model: A },
+    analyst_b: { host: "omp", model: B },
+    judge: { host: "pi", model: C },
+  };
+  return withRig({ policy: { panel: seats } }, async (rig) => {
+    for (const model of [A, B, C]) rig.script(model, { text: "a report", delayMs: 3000 });
+    const alone = async () => {
+      for (const { host, model } of [seats.analyst_b, seats.judge])
+        await succeeds(rig.print(host, { load: [], model, args: ["--tools", "read,grep", "--no-extensions"] }));
+    };
+    const [bare, ours] = await pairs(
+      3,
+      () => timed(alone),
+      () => timed(() => succeeds(rig.cli(["panel", "start", "Why?"]))),
+    );
+    row(
+      "a panel, with 3 s for each reply",
+      `${(ours / bare).toFixed(3)}× its slower analyst plus its judge: ${ms(ours)} against ${ms(bare)}`,
+      "1.15×",
+      ours / bare <= 1.15,
+    );
+  });
+}

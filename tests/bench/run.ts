@@ -1,0 +1,16 @@
+// npm run bench -- [SECTION]... [CORPUS.jsonl]
+import { cpus } from "node:os";
+import { hostCommand } from "../../cli/installed.ts";
+import { root } from "../support/rig.ts";
+import { panel, sessions, status } from "./commands.ts";
+import { excerpt } from "./excerpt.ts";
+import { decisions, failover } from "./failover.ts";
+import { handlers, startup } from "./host-cost.ts";
+
+const SECTIONS = { failover, decisions, startup, handlers, status, sessions, excerpt, panel };
+
+const args = process.argv.slice(2);
+const corpus = args.find((arg) => !(arg in SECTIONS)) ?? root("tests/bench/corpus.jsonl");
+const chosen = args.filter((arg) => arg in SECTIONS);
+console.log(`${cpus().length} × ${cpus()[0].model}; Pi under ${/bun/.test(hostCommand("pi")[0]) ? "Bun" : "Node"}\n`);
+for (const name of chosen.length > 0 ? chosen : Object.keys(SECTIONS)) await SECTIONS[name](corpus);
