@@ -1,5 +1,5 @@
 // Writing state: private to the user, and whole or not at all.
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 
@@ -14,7 +14,9 @@ export function makeFolder(path: string): void {
 
 export function writeText(path: string, text: string, { durable = false }: WriteOptions = {}): void {
   if (!existsSync(dirname(path))) makeFolder(dirname(path));
-  writeFileAtomic.sync(path, text, { mode: 0o600, fsync: durable });
+  // Given the text, the library makes one write and ignores a short one, which is what a full disk gives.
+  const tmpfileCreated = (temporary: string): void => writeFileSync(temporary, text);
+  writeFileAtomic.sync(path, "", { mode: 0o600, fsync: durable, tmpfileCreated });
   if (!durable) return;
   const folder = openSync(dirname(path), "r");
   try {
