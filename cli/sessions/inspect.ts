@@ -8,6 +8,7 @@ import type { Pointer } from "../../shared/stored.ts";
 
 export const NOT_WRITTEN = "not written yet";
 
+const NEWLINE = 10;
 const head = Buffer.allocUnsafe(4096);
 
 export interface Header {
@@ -16,10 +17,13 @@ export interface Header {
   cwd: string;
 }
 
+/** The first two lines. */
 function readStart(file: string): string {
   const descriptor = openSync(file, READ_NO_LINK);
   try {
-    return head.toString("utf8", 0, readSync(descriptor, head, 0, head.length, 0));
+    const length = readSync(descriptor, head, 0, head.length, 0);
+    const secondEnd = head.indexOf(NEWLINE, head.indexOf(NEWLINE) + 1);
+    return head.toString("utf8", 0, secondEnd < 0 ? length : Math.min(secondEnd, length));
   } finally {
     closeSync(descriptor);
   }

@@ -12,7 +12,7 @@ export interface Reported {
 
 export interface Failure {
   kind: Kind;
-  /** The provider's words say so, not just its status. */
+  /** The provider says so: in words, or with the one status that cannot mean anything else, 413. */
   explicit: boolean;
   /** Safe to show and to store. */
   reason: string;
@@ -31,7 +31,7 @@ export function assess(reported: Reported, settings: Policy["fallback"], now: nu
   const kind = listed && !KINDS[meaning].failOver && meaning !== "aborted" ? "configured" : meaning;
   return {
     kind,
-    explicit: named !== undefined,
+    explicit: named !== undefined || meaning === "context_overflow",
     reason: `${kind.replace("_", " ")}: ${errorLine(text)}`,
     resetAt: statedReset(text, reported.headers ?? {}, now),
   };

@@ -85,7 +85,11 @@ export function cutRetriesShort(omp: OmpApi, ctx: OmpContext, policy: Policy, ch
       if ((waitMs ?? 0) <= TRANSPORT_PATIENCE_MS) cutShort.add(nameOf(model));
       // omp takes its cooldown from this suffix, as it does for its own errors.
       const hint = waitMs ? ` retry-after-ms=${waitMs}` : "";
-      interruption.fail({ errorMessage: reported.text + hint, errorStatus: reported.status });
+      // omp takes these words for an overflow even in a quota error, and would compact instead of hopping.
+      const text = reported.text.replace(/too many tokens|token limit exceeded/gi, (words) =>
+        words.replaceAll(" ", "-"),
+      );
+      interruption.fail({ errorMessage: text + hint, errorStatus: reported.status });
       return "cut";
     }
 

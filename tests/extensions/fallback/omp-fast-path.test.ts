@@ -8,6 +8,7 @@ describe.each(APIS)("over %s", (api) => {
   test.each([
     ["429", THROTTLED, [A, B]],
     ["503", OVERLOADED, [A, B]],
+    ["a quota that reads like an overflow", refusal(429, "Too many tokens per day"), [A, B]],
     ["500, after one retry in place", refusal(500, "Internal error"), [A, A, B]],
     ["a dropped connection, after one retry in place", { end: "drop" }, [A, A, B]],
     [
