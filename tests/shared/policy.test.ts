@@ -57,7 +57,13 @@ test.each([
   ],
   [CLEAN.replace("classes", "Classes"), "policy.yml:1: Classes: unknown key; did you mean classes?", false],
   ["- a/one\n", "policy.yml:1: top level: must be a map of keys to values, not this list", false],
-  [`${CLEAN}classes: {}\n`, "policy.yml:5: not valid YAML: Map keys must be unique", false],
+  [`${CLEAN}classes: {}\n`, 'policy.yml:5: cannot parse "classes: {}": Map keys must be unique', false],
+  [
+    `${CLEAN}fallback:\n  enabled:\u00a0true\n  fast_path: true\n`,
+    'policy.yml:6: cannot parse "enabled:<non-breaking space>true": Implicit keys need to be on a single line',
+    false,
+  ],
+  ["", "policy.yml: the file is empty; restore it, or delete it", false],
   [Buffer.from(CLEAN, "utf16le"), "policy.yml: not UTF-8 text; save it as UTF-8", false],
   [`#${"x".repeat(70_000)}`, "policy.yml: larger than the limit of 65536 bytes", false],
   [

@@ -198,3 +198,16 @@ describe("with timeout_seconds", () => {
     expect(await rig.status()).toBe(`state: idle · model: ${A}`);
   });
 });
+
+test("an error thrown outside the stream fails over too", async () => {
+  const rig = await setUp({ policy: { classes: { strong: ["router/auto", B] } } });
+  const router = rig.write(
+    "router.mjs",
+    `export default (pi) => pi.registerVirtualModel({ provider: "router", id: "auto", name: "Auto", route() { throw new Error("503 no route"); } });`,
+  );
+  expect(await rig.print("pi", { model: "router/auto", args: ["-e", router] })).toMatchObject({
+    code: 0,
+    stdout: `answer from ${B}\n`,
+  });
+  expect(rig.asked()).toEqual([B]);
+});

@@ -102,3 +102,13 @@ test("a primary that can no longer hold the conversation is not restored", async
   await session.prompt();
   expect(rig.asked()).toEqual([A, B, B]);
 });
+
+test("the system prompt names the model that is being asked, after a hop and after the return", async () => {
+  const rig = await setUp(brief);
+  rig.script(A, [THROTTLED, OK]);
+  const session = await rig.rpc("pi");
+  await session.prompt();
+  await sleep(COOLDOWN_MS);
+  await session.prompt();
+  expect(rig.requests.map(({ raw }) => raw.match(/\b(strong|equal)\b/g).at(-1))).toEqual(["strong", "equal", "strong"]);
+});
