@@ -34,6 +34,7 @@ export function sameName(a: string, b: string): boolean {
 
 /** Parts of an id that choose a route, a window or a snapshot, and leave the weights alone. */
 const PACKAGING = [
+  /(?<=^([a-z-]+\.)+[a-z].*)-v1$|@default$/,
   /^([a-z-]+\.)+(?=[a-z])/, // region and vendor, as on Bedrock
   /\[\d+[km]\]$|(:(\d+m|\d+k|free|nitro|floor|online|extended|exacto|thinking|latest))+$/,
   /-v\d+:\d+$/,
@@ -50,7 +51,7 @@ export function baseId(selector: string): string {
 export function sameWeights(a: string, b: string): boolean {
   // Gateways reorder an id (name-4.5-large, name-large-4-5), so words and numbers are compared apart.
   const identity = (selector: string): string => {
-    const id = baseId(selector);
+    const id = baseId(selector).replace(/(?<=\d)[.-]0(?![\d.])/, "");
     return `${id.match(/[a-z]+/g)} ${id.match(/\d+/g)}`;
   };
   return identity(a) === identity(b);

@@ -23,7 +23,13 @@ const SECRETS = [
     String.raw`${SECRET_NAME}(?:[ \t]{0,4}[:=][ \t]{0,4}(?=[^\s"']{0,64}\d)|=)${NOT_PLACEHOLDER}[^\s"'\\(),;<>[\]]{6,512}(?![^\s"'\\,;&])`,
     "gi",
   ),
-  /passw(?:or)?d: (?!string|String|undefined|boolean|required|password)[\w!@#%^&+-]{6,128}(?=$|\\n)/gim,
+  /passw(?:or)?d: (?!string|undefined|boolean|required|password|[$<{*])\S{6,128}(?<![,;)])(?=$|\\n)/gim,
+  new RegExp(
+    String.raw`pass(?:w(?:or)?d|phrase)${QUOTE}?\s{0,4}[:=]\s{0,4}${QUOTE}${NOT_PLACEHOLDER}\w[^"'\\\n]{5,}`,
+    "gi",
+  ),
+  /[A-Z]_KEY["']?\s?[:=]\s?["']?(?=[\w+/-]{0,64}\d)[\w+/-]{16,}/g,
+  /--(?:password|token|api-key) (?=\S{0,64}\d)(?![$<{*-])\S{6,}|\bcurl .{0,200}(?:-u|--user) ["']?[^\s:]{1,64}:(?![$<{*])\S{4,}/g,
 ];
 
 /** The values of this process's own credentials, which are secret whatever they look like. */
@@ -39,6 +45,7 @@ export function holdsSecret(text: string, known: string[]): boolean {
 
 export function maskSecrets(text: string, known: string[]): string {
   // Providers echo a rejected key, in any shape.
-  const echoed = /(?<=\b(?:key|token)(?: provided| is)?:? ["'`]?)(?=[\w*-]{0,64}[\d*])[\w*-]{12,}/gi;
+  const echoed =
+    /(?<=(?:key|token)(?: provided| is)?:? ["'`]?)(?=[\w*-]{0,64}[\d*])[\w*-]{12,}|\b(?=[a-z]{0,64}\d)[a-z\d]{32,}/gi;
   return [...known, ...SECRETS, echoed].reduce<string>((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
 }

@@ -27,12 +27,19 @@ const SENT_SIGNALS = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
 export function splitArgs(args: string[]): [string[], string[]] {
   const at = args.includes("--") ? args.indexOf("--") : args.length;
   const forHost = args.slice(at + 1);
-  const clash = optionWords(forHost).find((word) => SESSION_FLAGS.includes(word));
+  const words = optionWords(forHost);
+  const clash = words.find((word) => SESSION_FLAGS.includes(word));
   if (clash)
     throw new Refusal(
       2,
       `leave ${clash} out: evenkeel chooses the session. To use a file of your own, run \`evenkeel adopt\`.`,
     );
+  if (words.some((word, index) => word === "--model" && !words[index + 1]?.trim())) {
+    throw new Refusal(
+      2,
+      "--model is empty, so the host would use its default. If it came from `evenkeel pick`, check that command's exit code.",
+    );
+  }
   return [args.slice(0, at), forHost];
 }
 

@@ -2,9 +2,10 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join, quote } from "shlex";
+import { readRecord } from "../../extensions/live-model/record.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { type Lock, takeLock } from "../../shared/lock.ts";
-import { identify } from "../../shared/owner.ts";
+import { identify, isAlive } from "../../shared/owner.ts";
 import { statePath, taskPath } from "../../shared/paths.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { LAUNCH_FLAG } from "../../shared/task.ts";
@@ -85,7 +86,10 @@ export function startHost(invocation: Invocation, lock: Lock, options: SpawnOpti
     words: [program = "", ...args],
   } = invocation;
   writeLaunchFiles(invocation);
-  rmSync(taskPath(launch.task, "live-model"), { force: true });
+  for (const file of [taskPath(launch.task, "live-model"), launch.recordFile ?? []].flat()) {
+    const stale = readRecord(file);
+    if (stale && !isAlive(stale.owner)) rmSync(file);
+  }
   const child = spawn(program, args, { ...options, cwd: launch.cwd, env: { ...process.env, ...env } });
   // The host holds the task from here on, even if this process is killed.
   if (child.pid) takeLock(lock, identify(child.pid));

@@ -30,6 +30,7 @@ interface Rule {
 }
 
 const notRejected = (status: number | undefined): boolean => status !== 400 && status !== 422;
+const aboutTheRequest = (status: number | undefined): boolean => ![401, 402, 404, 429].includes(status ?? 0);
 const noResponse = (status: number | undefined): boolean => status === undefined;
 
 /** The first match wins. Text is lower-cased, with spaces for underscores and without URLs. */
@@ -44,20 +45,30 @@ const RULES: Rule[] = [
   { kind: "server", words: /<!doctype html|<html|just a moment|cloudflare/, when: (status) => status === 403 },
 
   {
+    kind: "auth",
+    words:
+      /(organization|account)( \w+){0,3} (disabled|deactivated|suspended|restricted|flagged|terminated|verified)(?!.*(balance|billing))/,
+  },
+
+  {
     kind: "content_policy",
     words: /content ?(filter|policy|management|moderation|exists risk)|responsibleai|usage polic/,
+    when: aboutTheRequest,
   },
   {
     kind: "content_policy",
     words: /safety (system|filter|reasons|check|settings)|prohibited content|invalid prompt|\bflagged\b/,
+    when: aboutTheRequest,
   },
   {
     kind: "content_policy",
     words: /(inappropriate|sensitive|unsafe) content|data ?inspection ?failed|guardrail|high risk|敏感|不安全/,
+    when: aboutTheRequest,
   },
   {
     kind: "content_policy",
     words: /\brefus(al|ed to (complete|respond))|(reason:?|with:|due to) (safety|recitation|sensitive)/,
+    when: aboutTheRequest,
   },
 
   // One request larger than a whole minute's allowance: waiting never helps (OpenAI, Groq).
@@ -68,7 +79,11 @@ const RULES: Rule[] = [
     words: /(tokens|requests|models)[ -]?per[ -]?(day|week|month)|\b[tr]pd\b|(daily|weekly) (\w+ ){0,2}(limit|quota)/,
   },
   // Google says "quota" and "billing" of a limit that clears within the minute.
-  { kind: "rate_limit", words: /per ?min(ute)?|\b[tr]pm\b|too many tokens, please wait/, when: notRejected },
+  {
+    kind: "rate_limit",
+    words: /per ?min(ute)?|rate limit reached|\b[tr]pm\b|too many tokens, please wait/,
+    when: notRejected,
+  },
 
   {
     kind: "billing",
@@ -146,8 +161,7 @@ const RULES: Rule[] = [
   },
   {
     kind: "auth",
-    words:
-      /(organization|account)( \w+){0,2} (disabled|deactivated|suspended|restricted|verified)|(location|country|region).{0,30}not supported|refresh failed/,
+    words: /(location|country|region).{0,30}not supported|refresh failed/,
   },
 
   {

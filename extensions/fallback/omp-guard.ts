@@ -24,9 +24,9 @@ export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefi
     if (!primary || !live) return undefined;
     if (!mayAnswer(policy, primary, live)) return `the policy does not let ${live} stand in for ${primary}`;
     if (standInsFor(policy, primary).length === 0) return undefined; // The policy leaves this session to omp.
-    // omp hops on any hard error. It is overruled only where the provider says that the request itself is at fault.
+    // omp hops on any hard error. It is overruled only where the first provider asked blames the request itself.
     const failure =
-      hops > 0 && providerError ? assess({ text: providerError }, policy.fallback, Date.now()) : undefined;
+      hops === 1 && providerError ? assess({ text: providerError }, policy.fallback, Date.now()) : undefined;
     if (failure?.explicit && !KINDS[failure.kind].failOver)
       return `another model is no cure for a ${failure.kind.replace("_", " ")} error`;
     const limit = policy.fallback.max_fallback_attempts;
@@ -93,7 +93,8 @@ export function guard(omp: OmpApi, policy: Policy, chosen: () => string | undefi
       // omp would report "Request was aborted".
       const last = messages.findLast((message) => message.role === "assistant");
       if (last?.stopReason === "aborted") last.errorMessage = stopped.error;
-      notify(ctx, `stopped: ${stopped.why}. The error was: ${errorLine(stopped.error)}`, "error");
+      const queued = ctx.hasPendingMessages() ? " Queued messages will go with the next prompt." : "";
+      notify(ctx, `stopped: ${stopped.why}.${queued} The error was: ${errorLine(stopped.error)}`, "error");
     }
     await goHome(ctx);
   });

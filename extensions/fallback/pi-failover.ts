@@ -9,7 +9,7 @@ import { announce } from "../../shared/signals.ts";
 import { timestamp } from "../../shared/text.ts";
 import { KINDS } from "./classify.ts";
 import type { Failure } from "./failure.ts";
-import { claimTurn, cooldownOf, forgetDrops, noteAnswer, noteFailure } from "./health.ts";
+import { claimTurn, cooldownOf, forgetDrops, isCooling, noteAnswer, noteFailure } from "./health.ts";
 import { candidatesAmong, createSeat } from "./pi-seat.ts";
 import { afterFailure, afterWait, CALM, isOffline, nextStep, type Outage, ranked } from "./plan.ts";
 
@@ -29,6 +29,7 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
   let outage: Outage = CALM;
   /** The stand-in that was left for the primary, until the primary has answered. */
   let leftBehind: string | undefined;
+  let lastAnswered: string | undefined;
   /** Aborted from the user's choice of a model until that model has been asked. */
   let userChoice = new AbortController();
   const seat = createSeat(pi, () => {
@@ -54,20 +55,21 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
   }
 
   async function prepare(ctx: PiContext): Promise<boolean> {
+    seat.catchUp(ctx);
     const [models, live, now] = [route(ctx), liveModel(ctx), Date.now()];
     const [primary] = models;
     if (!primary || !live || userChoice.signal.aborted) return false;
-    const primaryIsDue = claimTurn(primary, now);
-    if (primaryIsDue && live === primary) return false;
+    if (live === primary && claimTurn(primary, now)) return false;
     const cooldown = cooldownOf(primary);
     if (cooldown) announce(pi, { type: "outage", reason: cooldown.reason, until: cooldown.until });
-    if (!primaryIsDue && live !== primary && claimTurn(live, now)) return true;
+    if (live !== primary && isCooling(primary, now) && claimTurn(live, now)) return true;
 
     // A stand-in that works is kept over a better one, for its prompt cache.
     const candidates = ranked(candidatesAmong(ctx, [...new Set([primary, live, ...models])], now));
     for (const { model } of candidates.filter(({ model, fits }) => fits || model === live)) {
       const home = model === primary;
-      if (!(home ? primaryIsDue : claimTurn(model, now))) continue;
+      // A probe is claimed only by a session that will send it, or the rest of the fleet would wait in vain.
+      if (!claimTurn(model, now)) continue;
       if (!(await move(ctx, model, home ? "its cooldown is over" : (cooldown?.reason ?? "it is ready")))) continue;
       if (home) leftBehind = live;
       return true;
@@ -107,7 +109,8 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
           `stopping: ${step.why}${step.resetAt ? `; the earliest reset is ${timestamp(step.resetAt)}` : ""}`,
           "error",
         );
-        ctx.abort(); // Otherwise Pi retries for another 14 s.
+        // This spares Pi's 14 s of retries, but would strand a queued prompt.
+        if (!ctx.hasPendingMessages()) ctx.abort();
         return false;
       }
       if (step.action === "wait") await wait(ctx, step.ms, failure);
@@ -127,6 +130,7 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
     },
     answered(ctx, model, askedAt) {
       noteAnswer(model, askedAt);
+      lastAnswered = model;
       if (model !== liveModel(ctx)) return;
       outage = { ...CALM, waitedMs: outage.waitedMs };
       leftBehind = undefined;
@@ -138,6 +142,11 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
       if (model !== liveModel(ctx)) return failOver; // The user switched while the request was out.
       userChoice = new AbortController();
       const standIn = model === seat.primary(ctx) ? leftBehind : undefined;
+      // An equal that cannot read another provider's conversation must not end a run that the primary would finish.
+      if (failure.kind === "bad_request" && model !== seat.primary(ctx) && model !== lastAnswered) {
+        outage = afterFailure(outage, model, failure);
+        return follow(ctx, failure);
+      }
       if (!failOver) {
         leftBehind = undefined;
         if (!standIn || failure.kind === "aborted") return false;

@@ -1,6 +1,6 @@
 // Which model a Pi session is on, which one it belongs on, and the move between them.
 import { modelWasNamed, STAND_IN_ENTRY, savedStandIn } from "../../shared/hosts/pi.ts";
-import { liveModel } from "../../shared/hosts/session.ts";
+import { liveModel, newest } from "../../shared/hosts/session.ts";
 import type { PiApi, PiContext } from "../../shared/hosts/types.ts";
 import { isThinkingLevel, nameOf, type ThinkingLevel } from "../../shared/models.ts";
 import { warnOnce } from "../../shared/notify.ts";
@@ -15,6 +15,8 @@ export interface Seat {
   moveTo(ctx: PiContext, model: string): Promise<boolean>;
   /** The primary has answered, or the user has chosen another: there is nothing to go back to. */
   forget(): void;
+  /** Choosing the model that is already live fires no event, but leaves an entry after ours. */
+  catchUp(ctx: PiContext): void;
 }
 
 function hasImages(ctx: PiContext): boolean {
@@ -60,6 +62,11 @@ export function createSeat(pi: PiApi, onUserChoice: () => void): Seat {
     away = undefined;
   }
 
+  function chosenByUser(): void {
+    forget();
+    onUserChoice();
+  }
+
   pi.on("session_start", ({ reason }, ctx) => {
     const saved = savedStandIn(ctx);
     levelLeft = pi.getThinkingLevel();
@@ -67,15 +74,20 @@ export function createSeat(pi: PiApi, onUserChoice: () => void): Seat {
     if (modelWasNamed(reason)) forget();
   });
   // `source` is the same for the user and for us, but our switch fires this inside the awaited call.
-  pi.on("model_select", () => {
-    if (moving) return;
-    forget();
-    onUserChoice();
-  });
+  pi.on("model_select", () => (moving ? undefined : chosenByUser()));
 
   return {
     primary: (ctx) => away?.primary ?? liveModel(ctx),
     forget,
+    catchUp(ctx) {
+      if (!away) return;
+      const last = newest(
+        ctx.sessionManager,
+        ({ type, customType }) => type === "model_change" || customType === STAND_IN_ENTRY,
+      );
+      // After a move in the tree, the newest entry may be one from before the hop, which names another model.
+      if (last?.type === "model_change" && `${last.provider}/${last.modelId}` === liveModel(ctx)) chosenByUser();
+    },
     async moveTo(ctx, name) {
       const [from, model] = [liveModel(ctx), findModel(ctx, name)];
       if (!from || !model) return false;

@@ -19,14 +19,10 @@ export function failOverOnPi(pi: PiApi, policy: Policy): (ctx: PiContext) => str
     if (supportsLoop(ctx) || failover.route(ctx).length === 0) return;
     warnOnce(ctx, "this Pi is too old to fail over safely, so nothing will. Update it to 0.87 or later.");
   });
-  const beforePrompt = async (ctx: PiContext): Promise<void> => {
+  pi.on("before_agent_start", async (_, ctx) => {
     failover.newPrompt();
     if (applies(ctx) && (await failover.prepare(ctx))) loop.engage();
-  };
-  // By `before_agent_start`, Pi has put the model's name in the system prompt and judged its window. But a run that
-  // an extension starts has no `input`.
-  pi.on("input", (_, ctx) => (ctx.isIdle() ? beforePrompt(ctx) : undefined));
-  pi.on("before_agent_start", (_, ctx) => beforePrompt(ctx));
+  });
   pi.on("turn_start", (_, ctx) => {
     request = { model: liveModel(ctx), at: Date.now() };
   });

@@ -71,7 +71,15 @@ export function nextStep(
       outage.failed[model] ??
       (pausedUntil ? { kind: "rate_limit" as const, resetAt: pausedUntil, spent: true } : undefined),
   );
-  const [best] = ranked(candidates.filter((_, index) => !lastWords[index]?.spent));
+  const budgetMs = limits.max_wait_seconds * 1000 - outage.waitedMs;
+  // A model that is too small means compacting, which is worse than a wait whose end is known.
+  const roomIsComing = candidates.some(({ fits }, index) => {
+    const last = lastWords[index];
+    return (
+      fits && last?.resetAt && KINDS[last.kind].heals && Math.max(SHORTEST_WAIT_MS, last.resetAt - now) <= budgetMs
+    );
+  });
+  const [best] = ranked(candidates.filter(({ fits }, index) => !lastWords[index]?.spent && (fits || !roomIsComing)));
   if (best && (best.model === live || outage.hops < limits.max_fallback_attempts))
     return { action: "ask", model: best.model };
   if (best) return { action: "stop", why: `max_fallback_attempts (${limits.max_fallback_attempts}) is used up` };
@@ -80,7 +88,7 @@ export function nextStep(
   if (healing.length === 0) return { action: "stop", why: "no model is left, and waiting cannot help" };
   const probeMs = Math.min(FIRST_PROBE_MS * 2 ** outage.waits, LONGEST_PROBE_MS);
   const ms = Math.max(SHORTEST_WAIT_MS, Math.min(...healing.map((reset) => (reset ? reset - now : probeMs))));
-  if (outage.waitedMs + ms <= limits.max_wait_seconds * 1000) return { action: "wait", ms };
+  if (ms <= budgetMs) return { action: "wait", ms };
   const resets = healing.filter((reset) => reset !== undefined);
   return {
     action: "stop",

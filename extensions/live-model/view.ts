@@ -18,6 +18,7 @@ export interface View {
   wakeAt?: number;
   /** The error that the run would end with, were it to end now. */
   failure?: string;
+  stopping?: boolean;
 }
 
 export type Change =
@@ -32,9 +33,12 @@ export function advance(view: View, change: Change): View {
   switch (change.type) {
     case "session":
     case "run":
-      return { ...view, state: change.type === "run" ? "working" : "idle", failure: undefined };
+      return { ...view, state: change.type === "run" ? "working" : "idle", failure: undefined, stopping: false };
     case "request":
-      return view.state === "waiting" ? { ...view, state: "working" } : view;
+      // Another request means that the last failure was recovered from, unless it is the one being stopped.
+      return view.stopping
+        ? view
+        : { ...view, state: view.state === "waiting" ? "working" : view.state, failure: undefined };
     case "model":
       return {
         ...view,
@@ -49,7 +53,7 @@ export function advance(view: View, change: Change): View {
     case "waiting":
       return { ...view, state: "waiting", wakeAt: change.until };
     case "stopped":
-      return { ...view, failure: change.error, state: view.state === "idle" ? "failed" : view.state };
+      return { ...view, failure: change.error, stopping: true, state: view.state === "idle" ? "failed" : view.state };
     case "reply":
       if (change.stopReason === "aborted") return view;
       if (change.stopReason === "error") return { ...view, failure: change.error ?? "unknown error" };

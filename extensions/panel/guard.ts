@@ -9,6 +9,7 @@ import { realPath } from "../../shared/read.ts";
 const READ_ONLY: Record<HostName, string[]> = { omp: ["read", "grep", "glob"], pi: ["read", "grep", "find", "ls"] };
 const SHELL = "bash";
 const SEARCHES = ["grep", "glob", "find"];
+const CLIMBS = /(^|[/{,])\.\.($|[/},])/;
 const WILDCARD = /[*?[{].*/s;
 /** Ways for a command to reach the state folder without spelling it. */
 const BY_ANOTHER_NAME =
@@ -55,7 +56,9 @@ export function objectionTo(
   const searches = SEARCHES.includes(tool);
   const named = readings([input.path, input.paths, input.file_path, input.cwd].flat());
   if (named.some((place) => /^[a-z][\w+.-]*:\/\//i.test(place))) return "Panel members may read local paths only.";
-  const patterns = readings(tool === "grep" ? input.glob : input.pattern).filter((pattern) => /^\/|\.\./.test(pattern));
+  const patterns = readings(tool === "grep" ? input.glob : input.pattern).filter(
+    (pattern) => pattern.startsWith("/") || CLIMBS.test(pattern),
+  );
   const places = [...(named.length === 0 && searches ? ["."] : named), ...patterns];
   const from = tool === SHELL && typeof input.cwd === "string" ? resolve(cwd, expandHome(input.cwd)) : cwd;
   if (
@@ -67,7 +70,8 @@ export function objectionTo(
 
   const sweeps = places.filter((place) => searches || WILDCARD.test(place));
   const sweepsHidden = sweeps.some(
-    (place) => WILDCARD.exec(place)?.[0].includes("..") || hidden.some((path) => isWithin(rootOf(cwd, place), path)),
+    (place) =>
+      CLIMBS.test(WILDCARD.exec(place)?.[0] ?? "") || hidden.some((path) => isWithin(rootOf(cwd, place), path)),
   );
   return sweepsHidden
     ? `That search would take in files that are off limits to panel members. Name a narrower folder.`

@@ -1,14 +1,16 @@
 // Records exactly which session file a task is writing, so that a resume never has to guess.
-import { existsSync } from "node:fs";
+import { existsSync, writeSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { defineExtension } from "../../shared/extension.ts";
+import { liveModel } from "../../shared/hosts/session.ts";
 import type { Context, HostName } from "../../shared/hosts/types.ts";
+import { sameName } from "../../shared/models.ts";
 import { tryWrite, warnOnce } from "../../shared/notify.ts";
 import { isAnotherLiveProcess, thisProcess } from "../../shared/owner.ts";
 import { processState } from "../../shared/process-state.ts";
 import type { Pointer } from "../../shared/stored.ts";
 import { claimAssignment, LAUNCH_FLAG, launchModel } from "../../shared/task.ts";
-import { keptArgs } from "./kept-args.ts";
+import { keptArgs, optionWords } from "./kept-args.ts";
 import { validPointer } from "./pointer.ts";
 import { writePointer } from "./write-pointer.ts";
 
@@ -16,17 +18,31 @@ import { writePointer } from "./write-pointer.ts";
 interface Launch extends Pick<Pointer, "args" | "program"> {
   dir?: string;
   isGuest: boolean;
+  /** The recorded model, if this launch asks for it again. */
+  resumesOn?: string;
   last?: Pointer;
 }
 
 function readLaunch(task: string, host: HostName): Launch {
   const args = process.argv.slice(2);
   const program = process.env.EVENKEEL_HOST_PROGRAM;
+  const words = optionWords(args);
+  const named = words.includes("--model") ? words[words.lastIndexOf("--model") + 1] : undefined;
+  const earlier = validPointer(task);
   return {
     args: keptArgs(args.slice(args.indexOf(`--${LAUNCH_FLAG}`) + 1), process.cwd()),
     program: program && basename(program) === host ? program : undefined,
-    isGuest: isAnotherLiveProcess(validPointer(task)?.owner),
+    isGuest: isAnotherLiveProcess(earlier?.owner),
+    resumesOn: named && earlier?.written && sameName(named, earlier.model ?? "") ? earlier.model : undefined,
   };
+}
+
+/** Both hosts match `--model` loosely: with the recorded model gone, they would carry on with its "-mini". */
+function refuseLookalike(task: string, recorded: string, live: string | undefined): void {
+  if (!live || sameName(live, recorded)) return;
+  const wayOut = `Choose one with \`evenkeel resume ${task} -- --model <provider/id>\`.`;
+  writeSync(2, `evenkeel: the host no longer has ${recorded}, and would use ${live} instead. ${wayOut}\n`);
+  process.exit(3);
 }
 
 export default defineExtension("session-pointer", ({ host, policy, addSection }) => {
@@ -64,6 +80,10 @@ export default defineExtension("session-pointer", ({ host, policy, addSection })
     if (tryWrite(ctx, () => writePointer(pointer))) launch.last = pointer;
   };
 
+  host.onSession((ctx) => {
+    if (launch.resumesOn) refuseLookalike(task, launch.resumesOn, liveModel(ctx));
+    launch.resumesOn = undefined;
+  });
   // The file appears at no fixed event, and omp's /move has none, so it is looked at on every turn.
   host.onSession(point);
   host.onRequest(point);

@@ -41,6 +41,7 @@ test("no provider text can add a line, a component, an escape or a tag", () => {
 test.each([
   ['429: {"error":{"type":"x","message":"Slow \\"down\\""}}', '429: Slow "down"'],
   ["403 <html><head><style>p{color:red}</style><title>Just a moment</title>", "403 Just a moment"],
+  [`429 Too fast for ${"0a".repeat(16)}`, "429 Too fast for [secret]"],
   ["Incorrect API key provided: abcd1234******wxyz.", "Incorrect API key provided: [secret]."],
 ])("%s reads as %s", (raw, line) => {
   expect(errorLine(raw)).toBe(line);
@@ -53,6 +54,11 @@ test.each([
   ...[0, 1, 2, 3].map(nested),
   "export db_password=correcthorse",
   "password: swordfish",
+  "password: p@ss(w0rd)99",
+  '"password": "my long pass phrase"',
+  `SERVICE_KEY=${"0a".repeat(16)}`,
+  "deploy --password S3cr3tPass99",
+  "curl -s -u admin:S3cr3tPass99 localhost",
   "aws_secret_access_key = wJalrXUtnFEMI/K7MDENG/bPxRfiCY",
   `id ${"AKIA"}IOSFODNN7EXAMPLE`,
   "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjMifQ.c2lnbmF0dXJl",
@@ -81,6 +87,9 @@ test.each([
   ["x/large-5-5", "x/large-5-5-20261101", true],
   ["x/name-large-4-5", "gateway/x/name-4.5-large-2026-11-01", true],
   ["x/name-large-4", "cloud/us.x.name-large-4-20250514-v1:0", true],
+  ["x/name-4-6@default", "cloud/us.x.name-4-6-v1", true],
+  ["x/name-4-0", "x/name-4-20250514", true],
+  ["x/name-v1", "x/name", false],
   ["local/name:8b", "local/name:32b", false],
   ["x/name-6.1", "x/name-6.1-mini", false],
   ["x/name-4-5", "x/name-5-4", false],

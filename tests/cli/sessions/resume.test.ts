@@ -124,6 +124,18 @@ describe.each(HOSTS)("resume on %s", (host) => {
     expect(rig.asked()).not.toContain(B);
   });
 
+  test("refuses a model that only resembles the recorded one, and clears a stale record kept elsewhere", async () => {
+    const rig = await setUp();
+    await rig.cli(runArgs(host, "-p", "go"), { env: { EVENKEEL_LIVE_MODEL_FILE: rig.path("record") } });
+    expect(await rig.status()).toBe(`state: ended · model: ${A}`);
+    const catalogue = host === "omp" ? "home/.omp/agent/models.yml" : "home/.pi/agent/models.json";
+    rig.write(catalogue, rig.read(catalogue).replaceAll('"strong"', '"strong-mini"'));
+    expect(await resume(rig)).toMatchObject({ code: 3, stderr: expect.stringContaining(`would use ${A}-mini`) });
+    expect([pointerOf(rig).model, await rig.status()]).toEqual([A, "state: dead · model: unknown"]);
+    expect((await rig.cli(["resume", "t", "--", "--model", B, "-p", "go"])).code).toBe(0);
+    expect(rig.asked()).toEqual([A, B]);
+  });
+
   test("control: the host alone starts afresh on a missing file", async () => {
     const rig = await setUp();
     expect(

@@ -72,6 +72,7 @@ test("control: omp alone runs on unguarded when an extension does not load", asy
 test.each([
   [["run", "../t", "--", "pi"], "not a task name"],
   [["run", "t", "--", "vim"], "use omp or pi"],
+  [["run", "t", "--", "pi", "--model", ""], "--model is empty"],
   [["run", "t"], "missing the host"],
   [["run", "t", "--", "pi", "--no-session"], "leave --no-session out"],
   [["resume", "t", "--", "--session-dir=/x"], "leave --session-dir out"],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { A, B, BAD_KEY, HOSTS, retryAfter, setUp } from "../../support/index.ts";
+import { A, B, BAD_KEY, HOSTS, OVERLOADED, refusal, retryAfter, setUp } from "../../support/index.ts";
 
 test.each(HOSTS)(
   "after %s meets an outage, a new Pi session starts on the equal, until it is cleared",
@@ -66,3 +66,14 @@ test("of 20 workers, one probes a long cooldown that is due, and all return once
   expect(await round()).toBe(1);
   expect(await round()).toBe(19);
 });
+
+test.each(HOSTS)(
+  "on %s, an equal that rejects the conversation does not turn a brief 503 into a failed run",
+  async (host) => {
+    const rig = await setUp();
+    rig.script(A, [OVERLOADED, { text: "recovered" }]);
+    rig.script(B, refusal(400, "messages.1.content.0.tool_use.id: should match a pattern"));
+    expect((await rig.print(host, { args: await rig.hopping(host) })).stdout).toBe("recovered\n");
+    expect(rig.asked()).toEqual([A, B, A]);
+  },
+);

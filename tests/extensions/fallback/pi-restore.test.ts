@@ -37,6 +37,7 @@ test("it returns between tool turns", async () => {
 
 test.each([
   ["the primary", A, [A, B, A, A]],
+  ["the stand-in itself", B, [A, B, B, B]],
   ["another model", C, [A, B, C, C]],
 ])("choosing %s by hand wins, and cancels the restore", async (_, choice, expected) => {
   const rig = await setUp(choice === A ? {} : brief);
@@ -110,5 +111,21 @@ test("the system prompt names the model that is being asked, after a hop and aft
   await session.prompt();
   await sleep(COOLDOWN_MS);
   await session.prompt();
-  expect(rig.requests.map(({ raw }) => raw.match(/\b(strong|equal)\b/g).at(-1))).toEqual(["strong", "equal", "strong"]);
+  expect(rig.requests.map(({ raw }) => /powered by the model (\w+)/.exec(raw)[1])).toEqual([
+    "strong",
+    "equal",
+    "strong",
+  ]);
+});
+
+test("a worker that no longer fits the primary does not keep the others from probing it", async () => {
+  const rig = await setUp({ ...brief, models: [{ name: A, contextWindow: 30_000 }] });
+  rig.script(A, [THROTTLED, OK]);
+  rig.script(B, { text: "long", inputTokens: 90_000 });
+  const large = await rig.rpc("pi");
+  await large.prompt();
+  await sleep(COOLDOWN_MS);
+  await large.prompt();
+  await rig.print("pi", { env: { EVENKEEL_TASK: "small" } });
+  expect(rig.asked()).toEqual([A, B, B, A]);
 });

@@ -117,3 +117,23 @@ test("settings of 0 and a stated wait of 0 make no loop", async () => {
   expect((await rig.print("pi")).code).toBe(1);
   expect(rig.asked()).toEqual([A, B]);
 });
+
+test("a short stated wait is preferred to an equal that is too small", async () => {
+  const rig = await setUp({ models: [{ name: B, contextWindow: 32_000 }] });
+  rig.script(A, [{ text: "long", inputTokens: 100_000 }, retryAfter(1), OK]);
+  const session = await rig.rpc("pi");
+  await session.prompt();
+  await session.prompt();
+  expect(rig.asked()).toEqual([A, A, A]);
+});
+
+test("a stop does not strand a queued follow-up", async () => {
+  const rig = await setUp(alone());
+  rig.script(A, [{ ...BAD_KEY, delayMs: 500 }, OK]);
+  const session = await rig.rpc("pi");
+  const run = session.prompt();
+  await until(() => rig.requests.length);
+  await session.send("follow_up", { message: "second" });
+  await run;
+  expect(rig.requests.at(-1).raw).toContain("second");
+});

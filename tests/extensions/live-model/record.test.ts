@@ -62,6 +62,18 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(await rig.status()).toBe(`state: idle · model: ${A}`);
   });
 
+  test("an abort on a healthy stand-in is no failure", async () => {
+    const rig = await setUp();
+    rig.script(A, BAD_KEY);
+    rig.script(B, { end: "stall" });
+    const session = await rig.rpc(host, { load, args: await rig.hopping(host) });
+    const run = session.prompt();
+    await until(() => rig.asked().includes(B));
+    await session.send("abort");
+    await run;
+    expect(await rig.status()).toMatch(/^state: idle/);
+  });
+
   test.each(["SIGKILL", "SIGTERM"])("a worker stopped by %s mid-run is dead", async (signal) => {
     const rig = await setUp();
     rig.script(A, { end: "stall" });

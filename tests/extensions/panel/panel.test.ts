@@ -87,6 +87,7 @@ test.each([
   ["read", { path: "src/a.ts" }, true],
   ["grep", { pattern: "../state", glob: "*.ts" }, true],
   ["find", { pattern: "**/*.ts", path: "src" }, true],
+  ["read", { path: "app/[...slug]/page.tsx" }, true],
   ["ls", { path: ".." }, true],
   ["read", { path: "../state-of-the-art.md" }, true],
   ["read", { path: "@../state/x" }, false],
