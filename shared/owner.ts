@@ -8,7 +8,7 @@ type Starts = Map<number, string>;
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 
 /** Linux: ticks since boot. Its `ps` derives a date from the wall clock, which moves when the clock is set. */
-export function startsFromProc(pids: number[]): Starts {
+function startsFromProc(pids: number[]): Starts {
   const boot = readFileSync(BOOT_ID, "utf8").slice(0, 8);
   const starts: Starts = new Map();
   for (const pid of pids) {

@@ -12,7 +12,7 @@ export function attempt<T>(action: () => T): T | undefined {
 }
 
 /** Does not wait on a pipe that stands where a file should. */
-export const READ = constants.O_RDONLY | constants.O_NONBLOCK;
+const READ = constants.O_RDONLY | constants.O_NONBLOCK;
 export const READ_NO_LINK = READ | constants.O_NOFOLLOW;
 
 export function readText(path: string, flags: number = READ): string | undefined {

@@ -32,6 +32,18 @@ const SECRETS = [
   /--(?:password|token|api-key) (?=\S{0,64}\d)(?![$<{*-])\S{6,}|\bcurl .{0,200}(?:-u|--user) ["']?[^\s:]{1,64}:(?![$<{*])\S{4,}/g,
 ];
 
+const CREDENTIAL_FILES = [
+  /(?<!process|meta)\.env(rc|\.(?!example|sample|template)[\w.-]+)?$/,
+  /(^|\/)(auth\.json|\.?(git-)?credentials(\.json)?|secrets?\.(json|ya?ml|toml))$/,
+  /(^|\/)(\.(netrc|npmrc|pypirc|pgpass)|\.kube\/config|\.docker\/config\.json)$/,
+  /(^|\/)id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/,
+];
+
+/** Whether a path, or any word of a command, is a file that credentials are kept in. */
+export function namesCredentialFile(text: string): boolean {
+  return text.split(/[\s"'=<>:;|()&#]+/).some((word) => CREDENTIAL_FILES.some((pattern) => pattern.test(word)));
+}
+
 /** The values of this process's own credentials, which are secret whatever they look like. */
 export function secretsIn(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env).flatMap(([name, value = ""]) =>

@@ -106,8 +106,6 @@ function environment(root: string, port: number): Record<string, string> {
     NO_PROXY: `127.0.0.1:${port}`,
     OMP_SKIP_SETUP: "1",
     PI_OFFLINE: "1",
-    // Bun's transpiled copy of a host holds nothing of the user's, and halves every launch after the first.
-    BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(tmpdir(), `evenkeel-lab-cache-${process.getuid?.()}`),
   };
 }
 

@@ -2,7 +2,7 @@
 // Never the system prompt, thinking, tool arguments or images.
 import { type Branch, newestFirst } from "../../shared/hosts/session.ts";
 import type { Block, Message } from "../../shared/hosts/types.ts";
-import { holdsSecret } from "../../shared/secrets.ts";
+import { holdsSecret, namesCredentialFile } from "../../shared/secrets.ts";
 import { clip, wireBytes } from "./clip.ts";
 
 const BYTES = { user: 8000, recent: 14_000, reply: 4000, toolResult: 512, summary: 1500, path: 200, least: 64 };
@@ -12,8 +12,6 @@ const FILES_WRITTEN = 8;
 const ENTRIES_WALKED = 512;
 const WRITING_TOOLS = ["write", "edit"];
 const ARGUMENT_CHARS = 4096;
-const CREDENTIAL_FILE =
-  /(?:^|[\s/"'=<])(?:[\w-]{0,64}(?<!process|meta)\.env(?:rc|\.(?!example|sample|template)[\w.-]{1,32})?|auth\.json|\.?(?:git-)?credentials(?:\.json)?|secrets?\.(?:json|ya?ml|toml)|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)|\.kube\/config|\.docker\/config\.json|[\w.-]{1,64}\.(?:pem|key|p12|pfx))(?=$|[\s"':;|)&>#])/;
 
 type Recent = { reply: string } | { tool: string; failed: boolean; output: string };
 
@@ -39,7 +37,7 @@ function readsCredentials({ name = "", arguments: args = {} }: Block): boolean {
   const places = WRITING_TOOLS.includes(name)
     ? [args.path]
     : [args.path, args.paths, args.file_path, args.glob, args.command].flat();
-  return places.some((place) => typeof place === "string" && CREDENTIAL_FILE.test(place.slice(0, ARGUMENT_CHARS)));
+  return places.some((place) => typeof place === "string" && namesCredentialFile(place.slice(0, ARGUMENT_CHARS)));
 }
 
 function latestMessages(branch: Branch): Message[] {

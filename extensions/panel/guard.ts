@@ -15,6 +15,10 @@ const WILDCARD = /[*?[{].*/s;
 const BY_ANOTHER_NAME =
   /EVENKEEL_|XDG_(STATE|CONFIG)_HOME|\b(evenkeel|cli\.mjs)\s+(panel|status|resume|adopt|retire|run)\b/;
 
+const OFF_LIMITS = "evenkeel's state folder and policy are off limits to panel members.";
+
+type Input = Record<string, unknown>;
+
 export interface Bounds {
   tools: string[];
   cwd: string;
@@ -42,38 +46,35 @@ function rootOf(cwd: string, place: string): string {
   return realPath(resolve(cwd, WILDCARD.test(place) ? place.replace(WILDCARD, "").replace(/[^/]*$/, "") : place));
 }
 
-/** Why a call is refused, if it is. */
-export function objectionTo(
-  tool: string,
-  input: Record<string, unknown>,
-  { tools, cwd, hidden }: Bounds,
-): string | undefined {
-  if (!tools.includes(tool)) return `Panel members may use only these tools: ${tools.join(", ")}.`;
-  const offLimits = "evenkeel's state folder and policy are off limits to panel members.";
-  const command = tool === SHELL ? String(input.command) : "";
-  if (BY_ANOTHER_NAME.test(command) || hidden.some((path) => command.includes(path))) return offLimits;
+function touchesHidden(place: string, { cwd, hidden }: Bounds): boolean {
+  return hidden.some((path) => isWithin(path, rootOf(cwd, place)));
+}
 
+function sweepsHidden(place: string, { cwd, hidden }: Bounds): boolean {
+  return CLIMBS.test(WILDCARD.exec(place)?.[0] ?? "") || hidden.some((path) => isWithin(rootOf(cwd, place), path));
+}
+
+function objectionToCommand({ command, cwd }: Input, bounds: Bounds): string | undefined {
+  const text = String(command);
+  const from = { ...bounds, cwd: resolve(bounds.cwd, typeof cwd === "string" ? expandHome(cwd) : "") };
+  const spelled = BY_ANOTHER_NAME.test(text) || bounds.hidden.some((path) => text.includes(path));
+  return spelled || readings(text).some((word) => touchesHidden(word, from)) ? OFF_LIMITS : undefined;
+}
+
+function objectionToReading(tool: string, input: Input, bounds: Bounds): string | undefined {
   const searches = SEARCHES.includes(tool);
-  const named = readings([input.path, input.paths, input.file_path, input.cwd].flat());
+  const named = readings([input.path, input.paths, input.file_path].flat());
   if (named.some((place) => /^[a-z][\w+.-]*:\/\//i.test(place))) return "Panel members may read local paths only.";
-  const patterns = readings(tool === "grep" ? input.glob : input.pattern).filter(
-    (pattern) => pattern.startsWith("/") || CLIMBS.test(pattern),
-  );
-  const places = [...(named.length === 0 && searches ? ["."] : named), ...patterns];
-  const from = tool === SHELL && typeof input.cwd === "string" ? resolve(cwd, expandHome(input.cwd)) : cwd;
-  if (
-    [...places.map((place) => rootOf(cwd, place)), ...readings(command).map((word) => rootOf(from, word))].some(
-      (root) => hidden.some((path) => isWithin(path, root)),
-    )
-  )
-    return offLimits;
+  const patterns = readings(tool === "grep" ? input.glob : input.pattern);
+  const leaving = patterns.filter((pattern) => pattern.startsWith("/") || CLIMBS.test(pattern));
+  const places = [...(named.length === 0 && searches ? ["."] : named), ...leaving];
+  if (places.some((place) => touchesHidden(place, bounds))) return OFF_LIMITS;
+  const tooWide = places.some((place) => (searches || WILDCARD.test(place)) && sweepsHidden(place, bounds));
+  return tooWide ? `${OFF_LIMITS} That search would take them in; name a narrower folder.` : undefined;
+}
 
-  const sweeps = places.filter((place) => searches || WILDCARD.test(place));
-  const sweepsHidden = sweeps.some(
-    (place) =>
-      CLIMBS.test(WILDCARD.exec(place)?.[0] ?? "") || hidden.some((path) => isWithin(rootOf(cwd, place), path)),
-  );
-  return sweepsHidden
-    ? `That search would take in files that are off limits to panel members. Name a narrower folder.`
-    : undefined;
+/** Why a call is refused, if it is. */
+export function objectionTo(tool: string, input: Input, bounds: Bounds): string | undefined {
+  if (!bounds.tools.includes(tool)) return `Panel members may use only these tools: ${bounds.tools.join(", ")}.`;
+  return tool === SHELL ? objectionToCommand(input, bounds) : objectionToReading(tool, input, bounds);
 }

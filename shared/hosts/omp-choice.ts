@@ -5,6 +5,8 @@ import type { OmpApi, OmpContext } from "./types.ts";
 
 /** Returns a reader of the model that the user last chose: at launch, by hand, or by opening a session. */
 export function followChoice(omp: OmpApi): () => string | undefined {
+  // These flags ask for a later switch, which omp records as automatic. A hop is still told apart.
+  const handOverWasAsked = process.argv.some((arg) => /^--(plan-yolo|prewalk)(-into)?(=|$)/.test(arg));
   let session: OmpContext | undefined;
   let chosen: string | undefined;
   let readUpTo: string | null = null;
@@ -12,10 +14,13 @@ export function followChoice(omp: OmpApi): () => string | undefined {
 
   function current(): string | undefined {
     if (!session) return undefined;
-    for (const { id, type, role, model } of newestFirst(session.sessionManager)) {
+    for (const { id, type, role, model, resolvedModelIsFallback } of newestFirst(session.sessionManager)) {
       if (id === readUpTo) break;
-      if (type !== "model_change" || role === "fallback" || !model) continue;
-      chosen = parseSelector(model).model;
+      if (type !== "model_change" || !model) continue;
+      if (role === "fallback" && (resolvedModelIsFallback || !handOverWasAsked)) continue;
+      // A gateway's routing is appended to the name, as `@upstream`.
+      const live = liveModel(session);
+      chosen = model.startsWith(`${live}@`) ? live : parseSelector(model).model;
       break;
     }
     readUpTo = session.sessionManager.getLeafId();

@@ -42,6 +42,7 @@ export interface Entry {
   /** omp's `model_change`: the new model, and `fallback` if the user did not choose it. */
   model?: string;
   role?: string;
+  resolvedModelIsFallback?: boolean;
   /** Pi's `model_change`. */
   provider?: string;
   modelId?: string;

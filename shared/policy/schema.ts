@@ -27,7 +27,7 @@ const Model = Type.String({
   expected: "one model with its provider, as provider/id",
 });
 
-export const FallbackSection = section(
+const FallbackSection = section(
   {
     enabled: flag("false: never hop. The guard stays on."),
     fallback_models: Type.Array(Model, {

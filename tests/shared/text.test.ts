@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatFacts, formatRecord, parseRecord } from "../../extensions/live-model/record.ts";
 import { sameWeights } from "../../shared/models.ts";
-import { holdsSecret } from "../../shared/secrets.ts";
+import { holdsSecret, namesCredentialFile } from "../../shared/secrets.ts";
 import { errorLine } from "../../shared/text.ts";
 import { holdsFor } from "../support/unit.ts";
 
@@ -95,4 +95,14 @@ test.each([
   ["x/name-4-5", "x/name-5-4", false],
 ])("%s and %s are one model: %s", (a, b, same) => {
   expect(sameWeights(a, b)).toBe(same);
+});
+
+test.each([
+  ["config/.env.local:1-20", true],
+  ["cat ~/.pi/agent/auth.json | head", true],
+  ["certs/server.key", true],
+  [".env.example", false],
+  ["grep -r process.env src/oauth.json ~/.ssh/id_rsa.pub", false],
+])("%s names a credential file: %s", (text, expected) => {
+  expect(namesCredentialFile(text)).toBe(expected);
 });

@@ -134,3 +134,21 @@ test.each([
   expect(rig.asked()).toEqual(expected);
   expect(await rig.cooldowns()).toEqual([]);
 });
+
+test("prewalk's hand-over to a model outside the class is stopped, unless the launch line asks for it", async () => {
+  const rig = await setUp();
+  rig.configure("omp", { modelRoles: { smol: W }, prewalk: { enabled: true }, todo: { enabled: false } });
+  rig.script(A, [{ tool: { name: "write", args: { path: "x.txt", content: "x" } } }, { text: "done" }]);
+  expect((await rig.print("omp")).code).toBe(1);
+  expect(rig.asked()).toEqual([A]);
+  rig.script(A, [{ tool: { name: "write", args: { path: "y.txt", content: "y" } } }, { text: "done" }]);
+  expect((await rig.print("omp", { args: ["--prewalk"] })).code).toBe(0);
+  expect(rig.asked().at(-1)).toBe(W);
+});
+
+test("--prewalk does not let a chain leave the class", async () => {
+  const rig = await hostile();
+  rig.configure("omp", { modelRoles: { smol: C }, retry: { fallbackChains: { default: [W] } } });
+  expect((await rig.print("omp", { args: ["--prewalk"] })).code).toBe(1);
+  expect(rig.asked()).toEqual([A]);
+});
