@@ -5,10 +5,10 @@ import { sameName } from "../../shared/models.ts";
 import { findPolicy, type Policy } from "../../shared/policy/load.ts";
 import { standInsFor } from "../../shared/policy/routes.ts";
 import { errorLine } from "../../shared/text.ts";
-import { FLAG, parse, print, Refusal, report, TEXT, TEXTS } from "../command.ts";
+import { FLAG, parse, print, Refusal, report, say, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts, packagePath } from "../installed.ts";
 import { overlayOf } from "../policy/overlay.ts";
-import { validPolicy } from "../policy/valid.ts";
+import { readableOverlay, validPolicy } from "../policy/valid.ts";
 import { openLab } from "./lab.ts";
 
 const WEAK = "drill/weak";
@@ -84,6 +84,10 @@ function describe({ host, guarded, members, down, requests, exit, status, fault,
 export default async function drill(args: string[]): Promise<number> {
   const { values } = parse(args, { host: TEXT, config: TEXTS, example: FLAG, bare: FLAG, compare: FLAG, json: FLAG });
   const policy = await validPolicy((!values.example && findPolicy()) || packagePath("examples/policy.yml"));
+  if (!values.example && !findPolicy())
+    say("you have no policy, so this rehearses the example one; `evenkeel init` writes yours");
+  const overlays = (values.config ?? []).map((file) => resolve(file));
+  overlays.forEach(readableOverlay);
   const classes = Object.entries(policy.classes).slice(0, values.compare ? 1 : undefined);
   if (classes.length === 0)
     throw new Refusal(2, `${policy.file} has no classes to rehearse; add one, or use --example`);
@@ -100,11 +104,7 @@ export default async function drill(args: string[]): Promise<number> {
 
   const results: Result[] = [];
   for (const rehearsal of rehearsals) {
-    const result = await rehearse(
-      rehearsal,
-      policy,
-      (values.config ?? []).map((file) => resolve(file)),
-    );
+    const result = await rehearse(rehearsal, policy, overlays);
     if (!values.json) print(`${describe(result)}\n`);
     results.push(result);
   }

@@ -38,9 +38,8 @@ function needsStep(panel: Panel): boolean {
   return gone || due(panel).length > 0 || overdue(panel, Date.now()).length > 0;
 }
 
-async function follow(first: Panel, policy: Policy, stop: AbortSignal): Promise<Panel> {
+async function follow(first: Panel, policy: Policy, stop: AbortSignal, shown: Set<string>): Promise<Panel> {
   const { id } = first;
-  const shown = new Set<string>();
   for (let panel = first; ; panel = readPanel(id)) {
     if (stop.aborted) return updatePanel(id, cancel);
     if (needsStep(panel)) panel = await updatePanel(id, (latest) => step(latest, policy));
@@ -73,6 +72,6 @@ export async function drive(id: string, driving: Driving): Promise<number> {
     if (driving.detach) latest.driver = leaveDriver(id);
     else if (!isAlive(latest.driver)) latest.driver = thisProcess();
   });
-  if (!driving.detach) panel = await follow(panel, policy, stop.signal);
+  if (!driving.detach) panel = await follow(panel, policy, stop.signal, new Set(progressOf(known)));
   return present(panel, outcomeOf(panel, true), driving.json);
 }

@@ -3,19 +3,14 @@ import { resolve } from "node:path";
 import { fallbackJsonPath } from "../../shared/hosts/pi.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { printable } from "../../shared/text.ts";
-import { readYaml } from "../../shared/yaml-file.ts";
 import { FLAG, parse, Refusal, report, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
 import { ompSettings, usableModels } from "./ask-host.ts";
 import { chainFindings, overlayFaults, unusableModels } from "./findings.ts";
-import { requiredPolicy } from "./valid.ts";
+import { readableOverlay, requiredPolicy } from "./valid.ts";
 
 async function checkOmpSettings(policy: Policy, files: string[]): Promise<string[]> {
-  const overlays = files.map((file) => {
-    const overlay = readYaml(file);
-    if (typeof overlay === "string") throw new Refusal(2, overlay);
-    return overlay;
-  });
+  const overlays = files.map(readableOverlay);
   const settings = await ompSettings(files);
   return [
     ...overlays.flatMap(({ data, describe }) => overlayFaults(data, settings).map(describe)),

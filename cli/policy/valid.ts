@@ -1,6 +1,7 @@
 // The policy as commands read it: a problem ends the command, where a host would carry on.
 import { policyPath } from "../../shared/paths.ts";
 import { findPolicy, loadPolicy, type Policy } from "../../shared/policy/load.ts";
+import { readYaml, type YamlFile } from "../../shared/yaml-file.ts";
 import { Refusal } from "../command.ts";
 
 export async function validPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {
@@ -13,4 +14,11 @@ export function requiredPolicy(fallbackJson?: string): Promise<Policy> {
   const file = findPolicy();
   if (!file) throw new Refusal(2, `there is no policy at ${policyPath()}; write one with \`evenkeel init\``);
   return validPolicy(file, fallbackJson);
+}
+
+/** omp answers an overlay that it cannot read with a stack dump, so it is read here first. */
+export function readableOverlay(file: string): YamlFile {
+  const overlay = readYaml(file);
+  if (typeof overlay === "string") throw new Refusal(2, overlay);
+  return overlay;
 }

@@ -2,12 +2,14 @@
 import { once } from "node:events";
 import { constants, tmpdir } from "node:os";
 import { isatty } from "node:tty";
+import { formatFacts, formatRecord, readRecord } from "../../extensions/live-model/record.ts";
 import { optionWords } from "../../extensions/session-pointer/kept-args.ts";
 import type { Lock } from "../../shared/lock.ts";
-import { isWithin, statePath } from "../../shared/paths.ts";
-import { realPath } from "../../shared/read.ts";
+import { isWithin, statePath, taskPath } from "../../shared/paths.ts";
+import { attempt, realPath } from "../../shared/read.ts";
+import { writeText } from "../../shared/write.ts";
 import { Refusal, say } from "../command.ts";
-import { type Invocation, startHost } from "./launch.ts";
+import { type Invocation, type Launch, startHost } from "./launch.ts";
 
 const SESSION_FLAGS = [
   "--session-dir",
@@ -48,14 +50,26 @@ export function warnIfTemporary(path: string, advice: string): void {
   if (root) say(`warning: ${path} lies under the temp folder ${root}, where sessions get deleted. ${advice}`);
 }
 
+/** A host with no key for its model shuts down in good order without ever running, which would read as `ended`. */
+function recordFailedLaunch({ task, recordFile }: Launch, code: number): void {
+  const file = recordFile ?? taskPath(task, "live-model");
+  const record = readRecord(file);
+  if (record?.state !== "ended") return;
+  const facts = formatFacts({ ...record, state: "failed", error: `the host exited with ${code}; see its output` });
+  attempt(() => writeText(file, formatRecord(facts, record.owner, Date.now())));
+}
+
 export async function runInForeground(invocation: Invocation, lock: Lock): Promise<number> {
   warnIfTemporary(statePath(), "Set EVENKEEL_HOME to a lasting place.");
+  if (!invocation.launch.policy.file)
+    say("there is no policy, so nothing holds this session to a class; `evenkeel init` writes one");
   // A terminal sends its keys to the host too, and a second SIGINT would force it to quit.
   const forwarded: readonly string[] = isatty(0) ? SENT_SIGNALS : [...SENT_SIGNALS, ...TYPED_SIGNALS];
   for (const signal of [...SENT_SIGNALS, ...TYPED_SIGNALS])
     process.on(signal, () => forwarded.includes(signal) && child.kill(signal));
   const child = startHost(invocation, lock, { stdio: "inherit" });
   const [code, signal] = (await once(child, "exit")) as [number, NodeJS.Signals | null];
+  if (code === 1 || code === 2) recordFailedLaunch(invocation.launch, code);
   if (!signal) return code;
   process.removeAllListeners(signal).kill(process.pid, signal);
   return 128 + constants.signals[signal];

@@ -1,9 +1,11 @@
 // evenkeel resume
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { readPointer } from "../../extensions/session-pointer/pointer.ts";
+import { statePath, taskPath } from "../../shared/paths.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { attempt } from "../../shared/read.ts";
+import { attempt, listFolder } from "../../shared/read.ts";
 import type { Pointer } from "../../shared/stored.ts";
+import { nearest } from "../../shared/suggest.ts";
 import { unclaimed } from "../../shared/task.ts";
 import { FLAG, parse, print } from "../command.ts";
 import { safeName } from "../names.ts";
@@ -19,13 +21,23 @@ function soundPointer(task: string): Pointer {
   const pointer = readPointer(task);
   const problem = sessionProblem(task, pointer);
   if (!problem && typeof pointer !== "string") return pointer;
-  const neverBegan = (problem === NOT_WRITTEN || pointer === "missing") && candidatesOf(task).length === 0;
   const what = problem === NOT_WRITTEN ? `its session was ${problem} when the host stopped` : problem;
   throw refusal(
     task,
     `cannot resume ${task}: ${what}`,
-    neverBegan ? `Start it with \`evenkeel run ${task} -- omp\` or \`-- pi\`.` : undefined,
+    otherWayOut(task, problem === NOT_WRITTEN || pointer === "missing"),
   );
+}
+
+/** What to do when there is nothing to adopt. */
+function otherWayOut(task: string, neverBegan: boolean): string | undefined {
+  if (candidatesOf(task).length > 0) return undefined;
+  const near = existsSync(taskPath(task)) ? undefined : nearest(task, listFolder(statePath("tasks")));
+  if (near) return `There is no task ${task}; did you mean \`evenkeel resume ${near}\`?`;
+  const start = `start it with \`evenkeel run ${task} -- omp\` or \`-- pi\``;
+  return neverBegan
+    ? `Nothing was saved, so ${start}.`
+    : `If you have no copy, \`evenkeel retire ${task} --force\`, and ${start}.`;
 }
 
 export function requireWhole(task: string, { file, cwd }: Pointer): void {

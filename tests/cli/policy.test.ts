@@ -94,6 +94,10 @@ describe("drill", () => {
       code: 1,
       stdout: expect.stringContaining("drill/weak got a request"),
     });
+    expect(await rig.cli(["drill", "--config", "nope.yml"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("nope.yml: no such file"),
+    });
     expect(rig.requests).toEqual([]);
   });
 });

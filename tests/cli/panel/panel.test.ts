@@ -63,7 +63,7 @@ test.each(HOSTS)("a member on %s never falls back: it stands down, and --retry r
   rig.configure("omp", { retry: { fallbackChains: { default: [W] } } });
   rig.script(A, [BAD_KEY, { text: " " }, { text: "at last" }]);
   expect(await rig.panel("start")).toMatchObject(outcome(1, /stood down: analyst_a .*401.*--retry/));
-  expect(await rig.panel("advance")).toMatchObject(outcome(1, /stood down/));
+  expect(await rig.panel("advance")).toMatchObject({ ...outcome(1, /stood down/), stderr: "" });
   expect(await rig.panel("advance", "--accept-unfinished", "analyst_a")).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("never waived"),

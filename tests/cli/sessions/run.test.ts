@@ -79,3 +79,10 @@ test.each([
 ])("%j is bad usage", async (args, hint) => {
   expect(await (await setUp()).cli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(hint) });
 });
+
+test("a launch with no key for its model is recorded as failed", async () => {
+  const rig = await setUp({ models: [{ name: A, keyless: true }], policy: null });
+  expect(await runTask(rig, "pi")).toMatchObject({ code: 1, stderr: expect.stringContaining("evenkeel init") });
+  expect(await rig.status()).toMatch(/^state: failed .* run-error: the host exited with 1/);
+  expect((await rig.cli(["resume", "tt"])).stderr).toContain("did you mean `evenkeel resume t`");
+});
