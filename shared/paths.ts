@@ -30,6 +30,11 @@ export function taskPath(task: string, ...parts: string[]): string {
   return statePath("tasks", task, ...parts);
 }
 
+/** Where a task's live-model record is, unless it was put elsewhere. */
+export function recordPath(task: string): string {
+  return taskPath(task, "live-model");
+}
+
 export const NAME_RULE = "up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit";
 
 export function isSafeName(name: string): boolean {

@@ -9,7 +9,7 @@ import { packagePath } from "../installed.ts";
 import { validPolicy } from "../policy/valid.ts";
 import { outcomeOf } from "./outcome.ts";
 import { present } from "./present.ts";
-import { isRunning, membersOf, readPanel, updatePanel } from "./record.ts";
+import { membersOf, readPanel, runningIn, updatePanel } from "./record.ts";
 import { cancel, collect, due, type Overrides, overdue, override, step } from "./steps.ts";
 
 const POLL_MS = 50;
@@ -34,7 +34,7 @@ function progressOf(panel: Panel): string[] {
 
 /** Looking takes no lock, so that waiting costs next to nothing. */
 function needsStep(panel: Panel): boolean {
-  const gone = membersOf(panel).some(([, member]) => isRunning(member) && !isAlive(member.run?.owner));
+  const gone = runningIn(panel).some(([, { run }]) => !isAlive(run?.owner));
   return gone || due(panel).length > 0 || overdue(panel, Date.now()).length > 0;
 }
 

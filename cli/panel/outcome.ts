@@ -1,7 +1,7 @@
 // Where a panel stands. Each outcome's wording, and its next command, is one function here.
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Member, Panel } from "../../shared/stored.ts";
-import { analystsOf, isReady, isRunning, membersOf, panelPath } from "./record.ts";
+import { analystsOf, isReady, membersOf, panelPath, runningIn } from "./record.ts";
 
 export interface Outcome {
   name: "complete" | "waiting" | "wedged" | "stood down" | "verdict lost" | "interrupted";
@@ -62,7 +62,7 @@ function interrupted({ id, cancelled }: Panel): Outcome {
 /** `driven`: a live process will start whoever is due. */
 export function outcomeOf(panel: Panel, driven: boolean): Outcome {
   const { judge } = panel.members;
-  const running = membersOf(panel).flatMap(([name, member]) => (isRunning(member) ? name : []));
+  const running = runningIn(panel).map(([name]) => name);
   if (running.length > 0) return waiting(panel, running);
   if (isReady(judge)) return complete(panel);
   const silent = analystsOf(panel).find(([, { result }]) => result?.report === "none");

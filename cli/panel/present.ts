@@ -5,7 +5,7 @@ import type { Panel } from "../../shared/stored.ts";
 import { printable } from "../../shared/text.ts";
 import { report, table } from "../command.ts";
 import type { Outcome } from "./outcome.ts";
-import { analystsOf, isRunning, membersOf, panelPath } from "./record.ts";
+import { analystsOf, isRunning, membersOf, panelPath, spentBy } from "./record.ts";
 
 export function caveatsOf(panel: Panel): string[] {
   const { model } = panel.members.judge.seat;
@@ -20,10 +20,9 @@ export function caveatsOf(panel: Panel): string[] {
 
 export function lineupOf(panel: Panel): string {
   const rows = membersOf(panel).map(([name, member]) => {
-    const { seat, label, result, spent } = member;
+    const { seat, label, result } = member;
     const state = result?.report ?? (isRunning(member) ? "running" : "not started");
-    const tokens = spent.tokens + (result?.tokens ?? 0);
-    const cost = spent.cost + (result?.cost ?? 0);
+    const { tokens, cost } = spentBy(member);
     return [
       name,
       label ?? "-",

@@ -32,6 +32,15 @@ export function isRunning({ run, result }: Member): boolean {
   return run !== undefined && !result;
 }
 
+export function runningIn(panel: Panel): [SeatName, Member][] {
+  return membersOf(panel).filter(([, member]) => isRunning(member));
+}
+
+/** What a seat has cost, over all its runs. */
+export function spentBy({ spent, result }: Member): Member["spent"] {
+  return { tokens: spent.tokens + (result?.tokens ?? 0), cost: spent.cost + (result?.cost ?? 0) };
+}
+
 export function isReady({ result }: Member): boolean {
   return result?.report === "finished" || result?.report === "accepted";
 }

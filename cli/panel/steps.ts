@@ -9,7 +9,7 @@ import { Refusal } from "../command.ts";
 import { benchOf } from "./bench.ts";
 import { resultOf, startMember, stopMember } from "./members.ts";
 import { verdictOf } from "./present.ts";
-import { analystsOf, isReady, isRunning, membersOf, panelPath, writePanel } from "./record.ts";
+import { analystsOf, isReady, membersOf, panelPath, runningIn, spentBy, writePanel } from "./record.ts";
 import { fillSeat } from "./seats.ts";
 
 export interface Overrides {
@@ -45,9 +45,7 @@ export function collect(panel: Panel): void {
 }
 
 export function overdue(panel: Panel, now: number): Member[] {
-  return membersOf(panel).flatMap(([, member]) =>
-    isRunning(member) && now > (member.run?.deadline ?? now) ? member : [],
-  );
+  return runningIn(panel).flatMap(([, member]) => (now > (member.run?.deadline ?? now) ? member : []));
 }
 
 export function due(panel: Panel): [SeatName, Member][] {
@@ -67,15 +65,14 @@ export async function step(panel: Panel, policy: Policy): Promise<void> {
 
 /** Makes a seat due again. What its run cost is not forgotten. */
 function vacate(member: Member): void {
-  const { spent, result } = member;
-  member.spent = { tokens: spent.tokens + (result?.tokens ?? 0), cost: spent.cost + (result?.cost ?? 0) };
+  member.spent = spentBy(member);
   member.run = undefined;
   member.result = undefined;
 }
 
 export async function cancel(panel: Panel): Promise<void> {
   collect(panel);
-  const running = membersOf(panel).flatMap(([, member]) => (isRunning(member) ? member : []));
+  const running = runningIn(panel).map(([, member]) => member);
   await Promise.all(running.map(({ run }) => run && stopMember(run.owner)));
   collect(panel);
   for (const member of running) if (!isReady(member)) vacate(member);
@@ -99,7 +96,7 @@ function accept(panel: Panel, typed: string): void {
 
 export function override(panel: Panel, { retry, rejudge, accept: accepted = [] }: Overrides, policy: Policy): void {
   if (!retry && !rejudge && accepted.length === 0) return;
-  const [busy] = membersOf(panel).find(([, member]) => isRunning(member)) ?? [];
+  const [busy] = runningIn(panel)[0] ?? [];
   if (busy)
     throw new Refusal(
       3,

@@ -5,7 +5,7 @@ import { readRecord } from "../../extensions/live-model/record.ts";
 import { supersededPointers, validPointer } from "../../extensions/session-pointer/pointer.ts";
 import { writePointer } from "../../extensions/session-pointer/write-pointer.ts";
 import { nameOf } from "../../shared/models.ts";
-import { taskPath } from "../../shared/paths.ts";
+import { recordPath, taskPath } from "../../shared/paths.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
 import type { Pointer } from "../../shared/stored.ts";
 import { printable } from "../../shared/text.ts";
@@ -48,7 +48,7 @@ export default function adopt(args: string[]): number {
     ...header,
     dir: dirname(file),
     file,
-    model: values.model ?? same?.model ?? firstModel(file) ?? readRecord(taskPath(task, "live-model"))?.recorded,
+    model: values.model ?? same?.model ?? firstModel(file) ?? readRecord(recordPath(task))?.recorded,
     written: true,
     owner: undefined,
     args: earlier?.args ?? [],

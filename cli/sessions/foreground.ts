@@ -5,7 +5,7 @@ import { isatty } from "node:tty";
 import { formatFacts, formatRecord, readRecord } from "../../extensions/live-model/record.ts";
 import { optionWords } from "../../extensions/session-pointer/kept-args.ts";
 import type { Lock } from "../../shared/lock.ts";
-import { isWithin, statePath, taskPath } from "../../shared/paths.ts";
+import { isWithin, recordPath, statePath } from "../../shared/paths.ts";
 import { attempt, realPath } from "../../shared/read.ts";
 import { writeText } from "../../shared/write.ts";
 import { Refusal, say } from "../command.ts";
@@ -52,7 +52,7 @@ export function warnIfTemporary(path: string, advice: string): void {
 
 /** A host with no key for its model shuts down in good order without ever running, which would read as `ended`. */
 function recordFailedLaunch({ task, recordFile }: Launch, code: number): void {
-  const file = recordFile ?? taskPath(task, "live-model");
+  const file = recordFile ?? recordPath(task);
   const record = readRecord(file);
   if (record?.state !== "ended") return;
   const facts = formatFacts({ ...record, state: "failed", error: `the host exited with ${code}; see its output` });

@@ -6,7 +6,7 @@ import { readRecord } from "../../extensions/live-model/record.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { type Lock, takeLock } from "../../shared/lock.ts";
 import { identify, isAlive } from "../../shared/owner.ts";
-import { statePath, taskPath } from "../../shared/paths.ts";
+import { recordPath, statePath, taskPath } from "../../shared/paths.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { LAUNCH_FLAG } from "../../shared/task.ts";
 import { makeFolder, writeText } from "../../shared/write.ts";
@@ -86,7 +86,7 @@ export function startHost(invocation: Invocation, lock: Lock, options: SpawnOpti
     words: [program = "", ...args],
   } = invocation;
   writeLaunchFiles(invocation);
-  for (const file of [taskPath(launch.task, "live-model"), launch.recordFile ?? []].flat()) {
+  for (const file of [recordPath(launch.task), launch.recordFile ?? []].flat()) {
     const stale = readRecord(file);
     if (stale && !isAlive(stale.owner)) rmSync(file);
   }

@@ -3,7 +3,7 @@ import { readRecord } from "../../extensions/live-model/record.ts";
 import { validPointer } from "../../extensions/session-pointer/pointer.ts";
 import { type Lock, readLock, takeLock } from "../../shared/lock.ts";
 import { isAlive, thisProcess } from "../../shared/owner.ts";
-import { isWithin, statePath, taskPath } from "../../shared/paths.ts";
+import { isWithin, recordPath, statePath, taskPath } from "../../shared/paths.ts";
 import { listFolder, realPath } from "../../shared/read.ts";
 import { refusal } from "./candidates.ts";
 
@@ -16,7 +16,7 @@ function inUse(task: string, pid?: number): Error {
 export function requireVacant(task: string): Lock {
   const lock = readLock(taskPath(task, "lock"));
   // A host started by hand holds no lock, and is known by what it wrote.
-  const owner = [lock.holder, validPointer(task)?.owner, readRecord(taskPath(task, "live-model"))?.owner].find(isAlive);
+  const owner = [lock.holder, validPointer(task)?.owner, readRecord(recordPath(task))?.owner].find(isAlive);
   if (owner) throw inUse(task, owner.pid);
   return lock;
 }

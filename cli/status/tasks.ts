@@ -5,7 +5,7 @@ import { readPointer } from "../../extensions/session-pointer/pointer.ts";
 import { readLock } from "../../shared/lock.ts";
 import { parseSelector, sameName } from "../../shared/models.ts";
 import { liveness } from "../../shared/owner.ts";
-import { isSafeName, statePath, taskPath } from "../../shared/paths.ts";
+import { isSafeName, recordPath, statePath, taskPath } from "../../shared/paths.ts";
 import { listFolder } from "../../shared/read.ts";
 import type { Owner } from "../../shared/stored.ts";
 import { oneLine } from "../../shared/text.ts";
@@ -50,7 +50,7 @@ function isOver(state: State | undefined): boolean {
 }
 
 function find(task: string, recordFile: string | undefined): Found | undefined {
-  const inPlace = readRecord(recordFile ?? taskPath(task, "live-model"));
+  const inPlace = readRecord(recordFile ?? recordPath(task));
   // Most tasks that expect no pointer have none, and a failed read costs more than a look.
   const pointer = inPlace?.pointer || existsSync(taskPath(task, "pointer.json")) ? readPointer(task) : "missing";
   const valid = typeof pointer === "string" ? undefined : pointer;

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import type { Context } from "../../shared/hosts/types.ts";
 import { tryWrite, warnOnce } from "../../shared/notify.ts";
 import { isAnotherLiveProcess, thisProcess } from "../../shared/owner.ts";
-import { isSafeName, NAME_RULE, taskPath } from "../../shared/paths.ts";
+import { isSafeName, NAME_RULE, recordPath } from "../../shared/paths.ts";
 import { attempt } from "../../shared/read.ts";
 import { claimAssignment } from "../../shared/task.ts";
 import { writeText } from "../../shared/write.ts";
@@ -20,7 +20,7 @@ export interface Publisher {
 function assignedFile(ctx: Context): string | undefined {
   const { task, recordFile, badName } = claimAssignment();
   if (badName) warnOnce(ctx, `EVENKEEL_TASK=${badName} is ignored: a task's name is ${NAME_RULE}.`);
-  const file = recordFile ?? (task && taskPath(task, "live-model"));
+  const file = recordFile ?? (task && recordPath(task));
   if (!file || !isAnotherLiveProcess(readRecord(file)?.owner)) return file;
   warnOnce(ctx, `another live process owns ${file}, so this session is listed under its own id.`);
   return undefined;
@@ -47,7 +47,7 @@ export function createPublisher(): Publisher {
       const assigned = anonymous ? undefined : assignedFile(ctx);
       const id = ctx.sessionManager.getSessionId();
       anonymous = !assigned;
-      file = assigned ?? taskPath(isSafeName(id) ? id : `pid-${process.pid}`, "live-model");
+      file = assigned ?? recordPath(isSafeName(id) ? id : `pid-${process.pid}`);
       written = "";
     },
     publish(ctx, facts) {
