@@ -12,7 +12,7 @@ classes:
 #   enabled: true                 # false: never hop; the guard stays on
 #   fallback_models: []           # the chain for models in no class
 #   cooldown_seconds: 60          # a failed model's rest, when its provider states no wait
-#   max_wait_seconds: 300         # in all, for one prompt, while the whole class is down
+#   max_wait_seconds: 300         # in one outage, while the whole class is down
 #   max_fallback_attempts: 5      # hops in a row without an answer
 #   timeout_seconds: 0            # silence that counts as a failure; 0 is off
 #   retry_on_errors: []           # more HTTP statuses that fail over

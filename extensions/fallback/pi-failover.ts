@@ -33,7 +33,7 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
   /** Aborted from the user's choice of a model until that model has been asked. */
   let userChoice = new AbortController();
   const seat = createSeat(pi, () => {
-    outage = { ...CALM, waitedMs: outage.waitedMs };
+    outage = CALM;
     leftBehind = undefined;
     userChoice.abort();
   });
@@ -132,7 +132,7 @@ export function createFailover(pi: PiApi, policy: Policy): Failover {
       noteAnswer(model, askedAt);
       lastAnswered = model;
       if (model !== liveModel(ctx)) return;
-      outage = { ...CALM, waitedMs: outage.waitedMs };
+      outage = CALM;
       leftBehind = undefined;
       if (userChoice.signal.aborted) userChoice = new AbortController();
       if (model === seat.primary(ctx)) seat.forget();

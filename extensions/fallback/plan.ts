@@ -23,7 +23,6 @@ export interface Outage {
   failed: Record<string, { kind: Kind; resetAt?: number; spent: boolean }>;
   hops: number;
   waits: number;
-  /** For the whole prompt, so it survives an answer. */
   waitedMs: number;
 }
 

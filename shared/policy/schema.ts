@@ -35,7 +35,7 @@ const FallbackSection = section(
       expected: "a list of models",
     }),
     cooldown_seconds: seconds("How long a failed model rests when its provider states no wait. At least 1 is used."),
-    max_wait_seconds: seconds("How long one prompt may wait, in all, while its whole class is down."),
+    max_wait_seconds: seconds("How long to wait in one outage, while the whole class is down."),
     max_fallback_attempts: Type.Integer({
       minimum: 0,
       description: "Hops in a row without an answer.",

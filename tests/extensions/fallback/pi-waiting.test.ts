@@ -33,14 +33,14 @@ test("with no stated wait it probes after 2 and 4 s, and stops with the real err
   expect(gaps(rig.requests).map((gap, index) => gap >= 2000 * 2 ** index)).toEqual([true, true]);
 });
 
-test("the budget is a total for the prompt, and the next prompt has its own", async () => {
+test("the budget is for one outage: an answer refills it, and so does the next prompt", async () => {
   const rig = await setUp(alone({ max_wait_seconds: 1.5 }));
-  rig.script(A, [retryAfter(1), bash("true"), retryAfter(1), retryAfter(1), OK]);
+  rig.script(A, [retryAfter(1), bash("true"), retryAfter(1), retryAfter(1), retryAfter(1), OK]);
   const session = await rig.rpc("pi");
   await session.prompt();
-  expect([rig.requests.length, rig.record().state]).toEqual([3, "failed"]);
+  expect([rig.requests.length, rig.record().state]).toEqual([4, "failed"]);
   await session.prompt();
-  expect([rig.requests.length, rig.record().state]).toEqual([5, "idle"]);
+  expect([rig.requests.length, rig.record().state]).toEqual([6, "idle"]);
 });
 
 test("when every reset is too late it stops at once, and records the earliest", async () => {
