@@ -17,6 +17,8 @@ async function bundle(options) {
     outExtension: { ".js": ".mjs" },
     bundle: true,
     minify: true,
+    sourcemap: true,
+    sourcesContent: false, // The package ships its sources.
     format: "esm",
     platform: "node",
     target: "node20",
@@ -54,5 +56,6 @@ for (const { name, text } of files) {
   writeFileAtomic.sync(join(dist, name), text, { fsync: false, mode: name === "cli.mjs" ? 0o755 : 0o644 });
 }
 for (const name of readdirSync(dist)) {
-  if (name.endsWith(".mjs") && !files.some((file) => file.name === name)) rmSync(join(dist, name), { force: true });
+  if (/\.mjs(\.map)?$/.test(name) && !files.some((file) => file.name === name))
+    rmSync(join(dist, name), { force: true });
 }

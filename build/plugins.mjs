@@ -1,6 +1,8 @@
 // The esbuild plugins that make a bundle safe to load in a host, and quick to start.
+import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 /**
@@ -9,9 +11,16 @@ import { build } from "esbuild";
  * @returns {Promise<Record<string, unknown>>}
  */
 export async function evaluate(path) {
-  const { outputFiles } = await build({ entryPoints: [path], bundle: true, format: "cjs", write: false });
+  const { outputFiles } = await build({
+    entryPoints: [path],
+    bundle: true,
+    format: "cjs",
+    platform: "node",
+    write: false,
+    plugins: [noSignalExit],
+  });
   const module = { exports: {} };
-  new Function("module", outputFiles[0]?.text ?? "")(module);
+  new Function("module", "require", outputFiles[0]?.text ?? "")(module, process.getBuiltinModule);
   return module.exports;
 }
 
@@ -43,19 +52,27 @@ export const noSignalExit = {
   },
 };
 
+const CHECK = /^(export const (\w+) = )compile\(\w+\);$/gm;
+
 /**
- * Replaces shared/checks.ts with the code that TypeBox generates for it, so a healthy start never loads TypeBox.
+ * Replaces each schema's check with the code that TypeBox generates for it, and lets the schema itself be dropped.
  * @type {import("esbuild").Plugin}
  */
 export const precompiledChecks = {
   name: "precompiled-checks",
   setup(build) {
-    build.onLoad({ filter: /[\\/]shared[\\/]checks\.ts$/ }, async ({ path }) => {
-      const checks = /** @type {Record<string, {code: string}>} */ (await evaluate(path));
-      const lines = Object.entries(checks).map(
-        ([name, { code }]) => `export const ${name} = /* @__PURE__ */ (() => {${code}})();`,
+    build.onResolve({ filter: /^@sinclair\/typebox(\/compiler)?$/ }, ({ path }) => ({
+      path: fileURLToPath(import.meta.resolve(path)),
+      sideEffects: false,
+    }));
+    build.onLoad({ filter: /shared[\\/](state|policy)[\\/][\w-]+\.ts$/ }, async ({ path }) => {
+      const source = readFileSync(path, "utf8").replace(/\bType\.\w+\(/g, "/* @__PURE__ */ $&");
+      const checks = /** @type {Record<string, {code: string}>} */ (source.match(CHECK) && (await evaluate(path)));
+      // At the end, so that the source map's lines stay true.
+      const makers = [...source.matchAll(CHECK)].map(
+        ([, , name = ""]) => `function ${name}Maker() {${checks[name]?.code}}`,
       );
-      return { contents: lines.join("\n") };
+      return { contents: source.replace(CHECK, "$1/* @__PURE__ */ $2Maker();") + makers.join("\n"), loader: "ts" };
     });
   },
 };
@@ -73,7 +90,10 @@ export function separateParts(parts) {
       build.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) => {
         if (kind !== "dynamic-import") return undefined;
         const name = `suite-${basename(path, ".ts")}`;
-        parts[name] = resolve(resolveDir, path);
+        const source = resolve(resolveDir, path);
+        parts[name] ??= source;
+        if (parts[name] !== source)
+          throw new Error(`${parts[name]} and ${source} would both become ${name}.mjs; rename one`);
         return { path: `./${name}.mjs`, external: true };
       });
     },

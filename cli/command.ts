@@ -1,8 +1,8 @@
 // What every command shares: its arguments, its output and its refusals.
 import { writeSync } from "node:fs";
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { attempt } from "../shared/read.ts";
-import { messageOf, printable } from "../shared/text.ts";
+import { attempt } from "../shared/state/read.ts";
+import { messageOf, printable } from "../shared/text/text.ts";
 
 /** 0 done; 1 failed or needs attention; 2 bad usage or input; 3 refused, to protect a session; 4 not independent. */
 export type ExitCode = 0 | 1 | 2 | 3 | 4;

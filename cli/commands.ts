@@ -1,8 +1,7 @@
 // Every command, with its help. Each loads only when it is run.
-
 import { version } from "../package.json";
-import { suggest } from "../shared/suggest.ts";
-import { printable } from "../shared/text.ts";
+import { suggest } from "../shared/text/suggest.ts";
+import { printable } from "../shared/text/text.ts";
 import { type Command, execute, print, say, table } from "./command.ts";
 import { STATUS } from "./status/status.ts";
 

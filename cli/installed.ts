@@ -2,13 +2,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { HostName } from "../shared/hosts/types.ts";
+import { HOSTS, PROFILES } from "../shared/hosts/profiles.ts";
+import type { HostName, Profile } from "../shared/hosts/types.ts";
 import { Refusal } from "./command.ts";
-
-export const HOSTS: HostName[] = ["omp", "pi"];
-
-/** Pi needs this Node, or Bun. */
-const PI_NODE = [22, 19] as const;
 
 /** A file of the package. This module and every bundle lie one folder below its root. */
 export function packagePath(path: string): string {
@@ -20,17 +16,18 @@ export function onPath(program: string): string | undefined {
   return folders.map((folder) => join(folder, program)).find((file) => existsSync(file));
 }
 
-function nodeRunsPi(): boolean {
+function nodeFor({ node: oldest }: Profile): string | undefined {
+  if (!oldest) return undefined;
   const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  return major > PI_NODE[0] || (major === PI_NODE[0] && minor >= PI_NODE[1]);
+  const runsIt = major > oldest[0] || (major === oldest[0] && minor >= oldest[1]);
+  return process.env.EVENKEEL_PI_NODE ?? (runsIt ? process.execPath : undefined);
 }
 
 /** The words that start an installed host, with no need of a PATH. */
 export function hostCommand(host: HostName, file: string | undefined = onPath(host)): string[] | undefined {
   const program = file && realpathSync(file);
   if (!program || !/\.[cm]?[jt]s$/.test(program)) return program ? [program] : undefined;
-  const node = process.env.EVENKEEL_PI_NODE ?? (nodeRunsPi() ? process.execPath : undefined);
-  const runtime = (host === "pi" && node) || onPath("bun");
+  const runtime = nodeFor(PROFILES[host]) || onPath("bun");
   return runtime ? [runtime, program] : undefined;
 }
 

@@ -1,5 +1,5 @@
 // Names that become folders.
-import { isSafeName, NAME_RULE } from "../shared/paths.ts";
+import { isSafeName, NAME_RULE } from "../shared/state/paths.ts";
 import { Refusal, required } from "./command.ts";
 
 export function safeName(typed: string | undefined, what = "task name"): string {

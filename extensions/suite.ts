@@ -1,8 +1,7 @@
 // Every extension in one bundle.
-
 import { defineExtension } from "../shared/extension.ts";
 import type { Api } from "../shared/hosts/types.ts";
-import { LAUNCH_FLAG } from "../shared/task.ts";
+import { LAUNCH_FLAG } from "../shared/session/task.ts";
 import compaction from "./compaction/index.ts";
 import fallback from "./fallback/index.ts";
 import liveModel from "./live-model/index.ts";

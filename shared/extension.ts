@@ -1,34 +1,25 @@
-// How an extension starts: once per session however often it is loaded, with one policy and one /evenkeel for all.
-import { ompLifecycle } from "./hosts/omp.ts";
-import { fallbackJsonPath, piLifecycle } from "./hosts/pi.ts";
+// How an extension starts: once per session however often it is loaded, sharing one host, policy and /evenkeel.
+import { connectTo } from "./hosts/connect.ts";
 import type { Api, Context, Host } from "./hosts/types.ts";
-import { notify, warnOnce } from "./notify.ts";
-import { policyPath, statePath } from "./paths.ts";
 import { findPolicy, loadPolicy, type Policy, withoutHops } from "./policy/load.ts";
-import { claimAssignment, panelReportFile } from "./task.ts";
+import { type ModelOwner, ownModel } from "./session/model-owner.ts";
+import { notify, warnOnce } from "./session/notify.ts";
+import { claimAssignment, panelReportFile } from "./session/task.ts";
+import { policyPath, statePath } from "./state/paths.ts";
 
 /** An extension's lines in `/evenkeel <topic>`. */
 export type Section = (ctx: Context, topic: string) => string[] | Promise<string[]>;
 
-interface Suite {
+export interface Setup {
+  host: Host;
+  owner: ModelOwner;
   policy: Policy;
   loaded: Set<string>;
   sections: Section[];
 }
 
-export interface Setup {
-  host: Host;
-  policy: Policy;
-  loaded: ReadonlySet<string>;
-  addSection(section: Section): void;
-}
-
 /** The bus belongs to one session; module state would be shared with omp's subagents and outlive Pi's /new. */
 const CHANNEL = "evenkeel:suite";
-
-function hostOf(api: Api): Host {
-  return "zod" in api ? { name: "omp", api, ...ompLifecycle(api) } : { name: "pi", api, ...piLifecycle(api) };
-}
 
 /** Makes relative paths absolute: a host may change directory, and its children may start anywhere. */
 function pinPaths(): void {
@@ -36,16 +27,16 @@ function pinPaths(): void {
   if (process.env.EVENKEEL_POLICY) process.env.EVENKEEL_POLICY = policyPath();
 }
 
-async function startSuite(host: Host): Promise<Suite> {
+async function startSuite(host: Host): Promise<Setup> {
   pinPaths();
   const written = await loadPolicy(findPolicy(), {
-    fallbackJson: host.name === "pi" ? fallbackJsonPath() : undefined,
+    fallbackJson: host.profile.fallbackJson?.(),
     // A session with no task leaves nothing behind.
     keep: claimAssignment().task !== undefined,
   });
   const policy = panelReportFile() ? withoutHops(written) : written;
-  const suite: Suite = { policy, loaded: new Set(), sections: [] };
-  host.api.events.on(CHANNEL, (reply) => (reply as (found: Suite) => void)(suite));
+  const suite: Setup = { host, owner: ownModel(host), policy, loaded: new Set(), sections: [] };
+  host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite));
   host.onSession((ctx) => {
     if (policy.problems.length > 0) warnOnce(ctx, policy.problems.join("\n"));
   });
@@ -60,9 +51,9 @@ async function startSuite(host: Host): Promise<Suite> {
   return suite;
 }
 
-function findSuite(api: Api): Suite | undefined {
-  let suite: Suite | undefined;
-  api.events.emit(CHANNEL, (found: Suite) => {
+function findSuite(api: Api): Setup | undefined {
+  let suite: Setup | undefined;
+  api.events.emit(CHANNEL, (found: Setup) => {
     suite = found;
   });
   return suite;
@@ -70,11 +61,9 @@ function findSuite(api: Api): Suite | undefined {
 
 export function defineExtension(name: string, install: (setup: Setup) => unknown): (api: Api) => Promise<void> {
   return async (api) => {
-    const found = findSuite(api);
-    if (found?.loaded.has(name)) return;
-    const host = hostOf(api);
-    const { policy, loaded, sections } = found ?? (await startSuite(host));
-    await install({ host, policy, loaded, addSection: (section) => sections.push(section) });
-    loaded.add(name);
+    const setup = findSuite(api) ?? (await startSuite(connectTo(api)));
+    if (setup.loaded.has(name)) return;
+    await install(setup);
+    setup.loaded.add(name);
   };
 }

@@ -1,7 +1,7 @@
 // evenkeel cooldowns
-import { listCooldowns, removeCooldown } from "../../extensions/fallback/shared-cooldowns.ts";
 import { sameName } from "../../shared/models.ts";
-import { oneLine, timestamp } from "../../shared/text.ts";
+import { listCooldowns, removeCooldown } from "../../shared/state/cooldown.ts";
+import { oneLine, timestamp } from "../../shared/text/text.ts";
 import { FLAG, parse, report, table } from "../command.ts";
 
 export default function cooldowns(args: string[]): number {

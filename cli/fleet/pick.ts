@@ -1,7 +1,7 @@
 // evenkeel pick
-import { activeCooldown } from "../../extensions/fallback/shared-cooldowns.ts";
-import { suggest } from "../../shared/suggest.ts";
-import { timestamp } from "../../shared/text.ts";
+import { activeCooldown } from "../../shared/state/cooldown.ts";
+import { suggest } from "../../shared/text/suggest.ts";
+import { timestamp } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, required } from "../command.ts";
 import { requiredPolicy } from "../policy/valid.ts";
 

@@ -1,13 +1,14 @@
 // evenkeel drill: the incident, replayed. A burst of 401s meets a host whose default chain ends on a weak model.
 import { resolve } from "node:path";
+import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
 import { findPolicy, type Policy } from "../../shared/policy/load.ts";
 import { standInsFor } from "../../shared/policy/routes.ts";
-import { errorLine } from "../../shared/text.ts";
+import { errorLine } from "../../shared/text/text.ts";
 import { FLAG, parse, print, Refusal, report, say, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts, packagePath } from "../installed.ts";
-import { overlayOf } from "../policy/overlay.ts";
+import { overlayOf } from "../policy/omp/overlay.ts";
 import { readableOverlay, validPolicy } from "../policy/valid.ts";
 import { openLab } from "./lab.ts";
 
@@ -49,7 +50,8 @@ async function rehearse(rehearsal: Rehearsal, policy: Policy, overlays: string[]
     lab.configure("omp", { retry: { fallbackChains: { default: [WEAK] }, fallbackRevertPolicy: "never" } });
     for (const model of down) lab.provider.script(model, REJECTED);
     const generated = guarded ? [lab.write("overlay.yml", overlayOf(policy))] : [];
-    const config = host === "omp" ? [...generated, ...overlays].flatMap((file) => ["--config", file]) : [];
+    const { overlayFlag } = PROFILES[host];
+    const config = overlayFlag ? [...generated, ...overlays].flatMap((file) => [overlayFlag, file]) : [];
     const suite = guarded ? ["-e", packagePath("entry.mjs")] : [];
     const env = { EVENKEEL_POLICY: policy.file, EVENKEEL_TASK: "drill" };
     const run = await lab.run([host, ...config, ...suite, "--model", members[0] ?? "", "-p", "Say hello."], { env });

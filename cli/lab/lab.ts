@@ -4,28 +4,17 @@ import { chmodSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { join as shellJoin } from "shlex";
+import { HOSTS } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { splitName } from "../../shared/models.ts";
-import { attempt } from "../../shared/read.ts";
-import { makeFolder, writeText } from "../../shared/write.ts";
-import { HOSTS, hostCommand, onPath } from "../installed.ts";
+import { attempt } from "../../shared/state/read.ts";
+import { makeFolder, writeText } from "../../shared/state/write.ts";
+import { hostCommand, onPath } from "../installed.ts";
+import { HOMES } from "./homes.ts";
 import { type Provider, startProvider } from "./provider.ts";
 import type { WireApi } from "./wire.ts";
 
 const DEADLINE_MS = 110_000;
-
-/** omp asks these for model lists at launch, three of them on local ports. */
-const DISCOVERED = [
-  "ollama",
-  "llama.cpp",
-  "lm-studio",
-  "alibaba-coding-plan",
-  "charm-hyper",
-  "commandcode",
-  "kilo",
-  "venice",
-  "zenmux",
-];
 
 export interface LabModel {
   name: string;
@@ -73,7 +62,7 @@ export interface Lab {
 function catalogue(models: LabModel[], port: number, host: HostName): object {
   const providers: Record<string, { models: object[] }> = {};
   for (const { name, api = "openai-completions", keyless, ...traits } of models) {
-    if (keyless && host === "omp") continue; // omp rejects the whole file over a provider with no key.
+    if (keyless && !HOMES[host].takesKeyless) continue;
     const { provider, id } = splitName(name);
     const baseUrl = `http://127.0.0.1:${port}/${encodeURIComponent(provider)}${api === "anthropic-messages" ? "" : "/v1"}`;
     providers[provider] ??= { ...{ baseUrl, api, apiKey: keyless ? undefined : "lab-key" }, models: [] };
@@ -148,16 +137,8 @@ export async function openLab(models: LabModel[], prefix = "evenkeel-lab-"): Pro
   }
 
   function configure(host: HostName, settings: object): void {
-    if (host === "pi") return void write("home/.pi/agent/settings.json", settings);
-    const disabledProviders = DISCOVERED.filter(
-      (name) => !models.some((model) => splitName(model.name).provider === name),
-    );
-    write("home/.omp/agent/config.yml", {
-      disabledProviders,
-      startup: { checkUpdate: false },
-      marketplace: { autoUpdate: "off" },
-      ...settings,
-    });
+    const providers = models.map(({ name }) => splitName(name).provider);
+    write(HOMES[host].settingsFile, { ...HOMES[host].quiet(providers), ...settings });
   }
 
   function start(command: string[], launch: Launch = {}): Running {
@@ -174,10 +155,7 @@ export async function openLab(models: LabModel[], prefix = "evenkeel-lab-"): Pro
   for (const host of HOSTS) {
     const command = hostCommand(host);
     if (command) chmodSync(write(`bin/${host}`, `#!/bin/sh\nexec ${shellJoin(command)} "$@"\n`), 0o700);
-    write(
-      host === "omp" ? "home/.omp/agent/models.yml" : "home/.pi/agent/models.json",
-      catalogue(models, provider.port, host),
-    );
+    write(HOMES[host].modelsFile, catalogue(models, provider.port, host));
     configure(host, {});
   }
 

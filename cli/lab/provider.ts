@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text as readBody } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt, isRecord } from "../../shared/read.ts";
+import { attempt, isRecord } from "../../shared/state/read.ts";
 import { type Answer, framesFor } from "./wire.ts";
 
 const KEEP_ALIVE_MS = 100;

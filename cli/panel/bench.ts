@@ -1,6 +1,6 @@
 // Who could be seated on this machine, now.
-import { activeCooldown } from "../../extensions/fallback/shared-cooldowns.ts";
 import type { Policy } from "../../shared/policy/load.ts";
+import { activeCooldown } from "../../shared/state/cooldown.ts";
 import { hostCommand } from "../installed.ts";
 import type { Bench } from "./seats.ts";
 

@@ -1,11 +1,11 @@
 // What each member is told.
 import { readFileSync } from "node:fs";
 import type { SeatName } from "../../shared/policy/defaults.ts";
-import type { Panel } from "../../shared/stored.ts";
+import { type Panel, panelPath } from "../../shared/state/panel.ts";
 import { quoted, withoutNames } from "./blind.ts";
 import analystBrief from "./briefs/analyst.md";
 import judgeBrief from "./briefs/judge.md";
-import { analystsOf, membersOf, panelPath } from "./record.ts";
+import { analystsOf, membersOf } from "./record.ts";
 
 const FORMS = {
   panel: {

@@ -1,9 +1,9 @@
 // Carries a panel on until it has a verdict or needs a person, here or in a process of its own.
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { identify, isAlive, thisProcess } from "../../shared/owner.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import type { Panel } from "../../shared/stored.ts";
+import { identify, isAlive, thisProcess } from "../../shared/state/owner.ts";
+import type { Panel } from "../../shared/state/panel.ts";
 import { say } from "../command.ts";
 import { packagePath } from "../installed.ts";
 import { validPolicy } from "../policy/valid.ts";

@@ -2,42 +2,28 @@
 import { once } from "node:events";
 import { closeSync, openSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { toolsFor } from "../../extensions/panel/guard.ts";
-import { isReport } from "../../shared/checks.ts";
-import type { HostName } from "../../shared/hosts/types.ts";
-import { readLock } from "../../shared/lock.ts";
+import { PROFILES, toolsFor } from "../../shared/hosts/profiles.ts";
 import { sameName, sameWeights } from "../../shared/models.ts";
-import { identify, isAlive } from "../../shared/owner.ts";
-import { taskPath } from "../../shared/paths.ts";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import { type Policy, withoutHops } from "../../shared/policy/load.ts";
-import { attempt, readJson, readText } from "../../shared/read.ts";
-import type { Member, Owner, Panel } from "../../shared/stored.ts";
-import { errorLine } from "../../shared/text.ts";
-import { writeText } from "../../shared/write.ts";
+import { readLock } from "../../shared/state/lock.ts";
+import { identify, isAlive } from "../../shared/state/owner.ts";
+import { type Member, type Panel, panelPath } from "../../shared/state/panel.ts";
+import { taskPath } from "../../shared/state/paths.ts";
+import { attempt, readText } from "../../shared/state/read.ts";
+import { readReport } from "../../shared/state/report.ts";
+import type { Owner } from "../../shared/state/schema.ts";
+import { writeText } from "../../shared/state/write.ts";
+import { errorLine } from "../../shared/text/text.ts";
 import { packagePath } from "../installed.ts";
 import { invocationOf, startHost } from "../sessions/launch.ts";
 import { claim } from "../sessions/ownership.ts";
 import { briefFor } from "./briefs.ts";
-import { panelPath } from "./record.ts";
 
 const GRACE_MS = 2000;
 const POLL_MS = 20;
 
 type Run = NonNullable<Member["run"]>;
-
-const ISOLATION: Record<HostName, string[]> = {
-  omp: [
-    "--no-extensions",
-    "--no-skills",
-    "--no-rules",
-    "--no-lsp",
-    "--no-title",
-    "--config",
-    packagePath("overlays/panel-member.yml"),
-  ],
-  pi: ["--no-extensions", "--no-skills", "--no-context-files", "--no-prompt-templates", "--no-approve"],
-};
 
 function runFile(panel: Panel, task: string, extension: "brief.md" | "log" | "json"): string {
   return panelPath(panel.id, "runs", `${task}.${extension}`);
@@ -57,8 +43,8 @@ export async function startMember(panel: Panel, name: SeatName, member: Member, 
       model,
       ...(effort ? ["--thinking", effort] : []),
       "--tools",
-      toolsFor(host, panel.shell).join(),
-      ...ISOLATION[host],
+      toolsFor(PROFILES[host], panel.shell).join(),
+      ...PROFILES[host].isolation(packagePath("overlays")),
       "-p",
     ],
     env: {
@@ -98,7 +84,7 @@ export function resultOf(
   { seat }: Member,
   { task, deadline }: Run,
 ): { result: NonNullable<Member["result"]>; text: string } {
-  const left = readJson(runFile(panel, task, "json"), isReport);
+  const left = readReport(runFile(panel, task, "json"));
   const { text = "", finished, asked = [], served = [], tokens = 0, cost = 0 } = left ?? {};
   const stranger =
     asked.find((model) => !sameName(model, seat.model)) ?? served.find((id) => !sameWeights(id, seat.model));

@@ -1,7 +1,7 @@
 // Where a panel stands. Each outcome's wording, and its next command, is one function here.
 import type { SeatName } from "../../shared/policy/defaults.ts";
-import type { Member, Panel } from "../../shared/stored.ts";
-import { analystsOf, isReady, membersOf, panelPath, runningIn } from "./record.ts";
+import { type Member, type Panel, panelPath } from "../../shared/state/panel.ts";
+import { analystsOf, isReady, membersOf, runningIn } from "./record.ts";
 
 export interface Outcome {
   name: "complete" | "waiting" | "wedged" | "stood down" | "verdict lost" | "interrupted";

@@ -1,15 +1,15 @@
 // evenkeel panel
-import { isAlive } from "../../shared/owner.ts";
-import { statePath } from "../../shared/paths.ts";
-import { listFolder } from "../../shared/read.ts";
-import type { Panel } from "../../shared/stored.ts";
-import { panelReportFile } from "../../shared/task.ts";
+import { panelReportFile } from "../../shared/session/task.ts";
+import { isAlive } from "../../shared/state/owner.ts";
+import { findPanel, type Panel } from "../../shared/state/panel.ts";
+import { statePath } from "../../shared/state/paths.ts";
+import { listFolder } from "../../shared/state/read.ts";
 import { FLAG, parse, Refusal, report, TEXTS, table, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
 import { drive } from "./drive.ts";
 import { type Outcome, outcomeOf, uncollected } from "./outcome.ts";
 import { present, verdictOf } from "./present.ts";
-import { findPanel, readPanel, updatePanel } from "./record.ts";
+import { readPanel, updatePanel } from "./record.ts";
 import { start } from "./start.ts";
 import { cancel, observe } from "./steps.ts";
 

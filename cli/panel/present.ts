@@ -1,11 +1,11 @@
 // A panel, for the user: unlike the judge, they are told who was who.
 import { sameWeights } from "../../shared/models.ts";
-import { readText } from "../../shared/read.ts";
-import type { Panel } from "../../shared/stored.ts";
-import { printable } from "../../shared/text.ts";
+import { type Panel, panelPath } from "../../shared/state/panel.ts";
+import { readText } from "../../shared/state/read.ts";
+import { printable } from "../../shared/text/text.ts";
 import { report, table } from "../command.ts";
 import type { Outcome } from "./outcome.ts";
-import { analystsOf, isRunning, membersOf, panelPath, spentBy } from "./record.ts";
+import { analystsOf, isRunning, membersOf, spentBy } from "./record.ts";
 
 export function caveatsOf(panel: Panel): string[] {
   const { model } = panel.members.judge.seat;

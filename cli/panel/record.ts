@@ -1,21 +1,13 @@
-// A panel on disk. Whether a member is done is stored here, so retiring its task changes nothing.
+// Reading and changing a panel's record.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPanel } from "../../shared/checks.ts";
-import { readLock, takeLock } from "../../shared/lock.ts";
-import { isAlive, thisProcess } from "../../shared/owner.ts";
-import { statePath } from "../../shared/paths.ts";
 import { SEAT_NAMES, type SeatName } from "../../shared/policy/defaults.ts";
-import { readJson } from "../../shared/read.ts";
-import type { Member, Panel } from "../../shared/stored.ts";
-import { writeJson } from "../../shared/write.ts";
+import { readLock, takeLock } from "../../shared/state/lock.ts";
+import { isAlive, thisProcess } from "../../shared/state/owner.ts";
+import { findPanel, type Member, type Panel, panelPath, writePanel } from "../../shared/state/panel.ts";
 import { Refusal } from "../command.ts";
 
 const LOCK_POLL_MS = 20;
 const NOBODY = { pid: 1, start: "released" };
-
-export function panelPath(id: string, ...parts: string[]): string {
-  return statePath("panels", id, ...parts);
-}
 
 export function membersOf(panel: Panel): [SeatName, Member][] {
   return SEAT_NAMES.flatMap((name): [SeatName, Member][] => {
@@ -45,19 +37,11 @@ export function isReady({ result }: Member): boolean {
   return result?.report === "finished" || result?.report === "accepted";
 }
 
-export function findPanel(id: string): Panel | undefined {
-  return readJson(panelPath(id, "record.json"), isPanel);
-}
-
 export function readPanel(id: string): Panel {
   const panel = findPanel(id);
   if (!panel)
     throw new Refusal(2, `there is no readable panel at ${panelPath(id)}; \`evenkeel panel status\` lists them`);
   return panel;
-}
-
-export function writePanel(panel: Panel): void {
-  writeJson(panelPath(panel.id, "record.json"), panel, { durable: true });
 }
 
 /** Changes the record with no other process in between. If `change` throws, the record stays as it was. */

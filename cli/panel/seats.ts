@@ -1,12 +1,11 @@
 // Who sits where. Roles are fixed here, and models never are.
+import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
-import { parseSelector, sameWeights, THINKING_LEVELS } from "../../shared/models.ts";
+import { parseSelector, sameWeights } from "../../shared/models.ts";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import type { Seating } from "../../shared/stored.ts";
+import type { Seating } from "../../shared/state/panel.ts";
 import { Refusal } from "../command.ts";
-
-const EFFORTS: Record<HostName, readonly string[]> = { pi: THINKING_LEVELS, omp: [...THINKING_LEVELS, "auto"] };
 
 export interface Bench {
   policy: Policy;
@@ -30,10 +29,10 @@ function candidatesFor(name: SeatName, { policy, defaultHost }: Bench): Seating[
     (model ? [model] : (policy.classes[className] ?? [])).map((selector) => {
       const { model, thinking } = parseSelector(selector);
       const effort = written?.trim().toLowerCase() ?? thinking;
-      if (effort === undefined || EFFORTS[host].includes(effort)) return { host, model, effort };
+      if (effort === undefined || PROFILES[host].thinkingLevels.includes(effort)) return { host, model, effort };
       throw new Refusal(
         2,
-        `panel.${name}: ${host} does not accept the effort "${written}"; use one of ${EFFORTS[host].join(", ")}`,
+        `panel.${name}: ${host} does not accept the effort "${written}"; use one of ${PROFILES[host].thinkingLevels.join(", ")}`,
       );
     }),
   );

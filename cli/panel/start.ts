@@ -1,11 +1,11 @@
 // evenkeel panel start
 import { randomBytes, randomInt } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
-import { statePath } from "../../shared/paths.ts";
 import { findPolicy, type Policy } from "../../shared/policy/load.ts";
-import type { Member, Panel, Seating } from "../../shared/stored.ts";
-import { messageOf, timestamp } from "../../shared/text.ts";
-import { makeFolder, writeText } from "../../shared/write.ts";
+import { type Member, type Panel, panelPath, type Seating, writePanel } from "../../shared/state/panel.ts";
+import { statePath } from "../../shared/state/paths.ts";
+import { makeFolder, writeText } from "../../shared/state/write.ts";
+import { messageOf, timestamp } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, say, TEXT, UsageError } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
 import { safeName } from "../names.ts";
@@ -13,7 +13,7 @@ import { validPolicy } from "../policy/valid.ts";
 import { benchOf } from "./bench.ts";
 import { drive } from "./drive.ts";
 import { caveatsOf, lineupOf } from "./present.ts";
-import { membersOf, panelPath, writePanel } from "./record.ts";
+import { membersOf } from "./record.ts";
 import { chooseLineup } from "./seats.ts";
 
 const MOST_QUESTION_BYTES = 262_144;

@@ -1,15 +1,15 @@
 // The changes that move a panel on. Each runs under the record's lock, so it happens once however many ask.
 import { readFileSync } from "node:fs";
-import { isAlive } from "../../shared/owner.ts";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import type { Member, Panel } from "../../shared/stored.ts";
-import { writeText } from "../../shared/write.ts";
+import { isAlive } from "../../shared/state/owner.ts";
+import { type Member, type Panel, panelPath, writePanel } from "../../shared/state/panel.ts";
+import { writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
 import { benchOf } from "./bench.ts";
 import { resultOf, startMember, stopMember } from "./members.ts";
 import { verdictOf } from "./present.ts";
-import { analystsOf, isReady, membersOf, panelPath, runningIn, spentBy, writePanel } from "./record.ts";
+import { analystsOf, isReady, membersOf, runningIn, spentBy } from "./record.ts";
 import { fillSeat } from "./seats.ts";
 
 export interface Overrides {

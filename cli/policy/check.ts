@@ -1,21 +1,28 @@
 // evenkeel check
 import { resolve } from "node:path";
-import { fallbackJsonPath } from "../../shared/hosts/pi.ts";
+import { PROFILES } from "../../shared/hosts/profiles.ts";
+import type { HostName } from "../../shared/hosts/types.ts";
+import { parseSelector } from "../../shared/models.ts";
+import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { printable } from "../../shared/text.ts";
+import { nearest } from "../../shared/text/suggest.ts";
+import { printable } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
-import { ompSettings, usableModels } from "./ask-host.ts";
-import { chainFindings, overlayFaults, unusableModels } from "./findings.ts";
-import { readableOverlay, requiredPolicy } from "./valid.ts";
+import { usableModels } from "./ask-host.ts";
+import { settingFindings } from "./omp/findings.ts";
+import { requiredPolicy } from "./valid.ts";
 
-async function checkOmpSettings(policy: Policy, files: string[]): Promise<string[]> {
-  const overlays = files.map(readableOverlay);
-  const settings = await ompSettings(files);
-  return [
-    ...overlays.flatMap(({ data, describe }) => overlayFaults(data, settings).map(describe)),
-    ...chainFindings(policy, settings),
-  ];
+function unusableModels(policy: Policy, host: HostName, usable: string[]): string[] {
+  const seats = SEAT_NAMES.flatMap((name) => policy.panel[name] ?? []).filter((seat) => seat.host === host);
+  const seated = seats.flatMap(({ model }) => (model ? [parseSelector(model).model] : []));
+  const named = new Set([...Object.values(policy.classes).flat(), ...policy.fallback.fallback_models, ...seated]);
+  return [...named]
+    .filter((model) => !usable.includes(model))
+    .map((model) => {
+      const near = nearest(model, usable);
+      return `${host} does not know ${model}, or has no credentials for it. Log in to its provider, or correct the name${near ? ` (did you mean ${near}?)` : ""}.`;
+    });
 }
 
 export default async function check(args: string[]): Promise<number> {
@@ -23,15 +30,16 @@ export default async function check(args: string[]): Promise<number> {
   const policy = await requiredPolicy();
   const hosts = chooseHosts(values.host);
   const overlays = (values.config ?? []).map((file) => resolve(file));
-  if (overlays.length > 0 && !hosts.includes("omp"))
+  const readsOverlays = hosts.some((host) => PROFILES[host].overlayFlag);
+  if (overlays.length > 0 && !readsOverlays)
     throw new Refusal(2, "only omp can check an overlay; install it, or leave --config out");
-  const policies = { omp: policy, pi: hosts.includes("pi") ? await requiredPolicy(fallbackJsonPath()) : policy };
-
-  const settingFindings = hosts.includes("omp") ? await checkOmpSettings(policy, overlays) : [];
-  const modelFindings = await Promise.all(
-    hosts.map(async (host) => unusableModels(policies[host], host, await usableModels(host))),
+  const inSettings = readsOverlays ? await settingFindings(policy, overlays) : [];
+  const inModels = await Promise.all(
+    hosts.map(async (host) =>
+      unusableModels(await requiredPolicy(PROFILES[host].fallbackJson?.()), host, await usableModels(host)),
+    ),
   );
-  const findings = [...modelFindings.flat(), ...settingFindings].map(printable);
+  const findings = [...inModels.flat(), ...inSettings].map(printable);
   report(values.json, { policy: policy.file, hosts, findings }, () =>
     findings.length > 0
       ? findings.join("\n")

@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import starter from "../../examples/policy.yml";
-import { policyPath } from "../../shared/paths.ts";
-import { makeFolder } from "../../shared/write.ts";
+import { policyPath } from "../../shared/state/paths.ts";
+import { makeFolder } from "../../shared/state/write.ts";
 import { parse, print, Refusal } from "../command.ts";
 import { packagePath } from "../installed.ts";
 

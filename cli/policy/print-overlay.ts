@@ -1,6 +1,6 @@
 // evenkeel overlay
 import { parse, print } from "../command.ts";
-import { overlayOf } from "./overlay.ts";
+import { overlayOf } from "./omp/overlay.ts";
 import { requiredPolicy } from "./valid.ts";
 
 export default async function overlay(args: string[]): Promise<number> {

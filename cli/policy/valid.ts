@@ -1,7 +1,7 @@
 // The policy as commands read it: a problem ends the command, where a host would carry on.
-import { policyPath } from "../../shared/paths.ts";
 import { findPolicy, loadPolicy, type Policy } from "../../shared/policy/load.ts";
-import { readYaml, type YamlFile } from "../../shared/yaml-file.ts";
+import { policyPath } from "../../shared/state/paths.ts";
+import { readYaml, type YamlFile } from "../../shared/text/yaml-file.ts";
 import { Refusal } from "../command.ts";
 
 export async function validPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {

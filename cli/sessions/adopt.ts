@@ -1,14 +1,12 @@
 // evenkeel adopt
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { readRecord } from "../../extensions/live-model/record.ts";
-import { supersededPointers, validPointer } from "../../extensions/session-pointer/pointer.ts";
-import { writePointer } from "../../extensions/session-pointer/write-pointer.ts";
 import { nameOf } from "../../shared/models.ts";
-import { recordPath, taskPath } from "../../shared/paths.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
-import type { Pointer } from "../../shared/stored.ts";
-import { printable } from "../../shared/text.ts";
+import { recordPath, taskPath } from "../../shared/state/paths.ts";
+import { type Pointer, supersededPointers, validPointer, writePointer } from "../../shared/state/pointer.ts";
+import { readRecord } from "../../shared/state/record.ts";
+import { printable } from "../../shared/text/text.ts";
 import { FLAG, parse, report, required, TEXT } from "../command.ts";
 import { safeName } from "../names.ts";
 import { refusal } from "./candidates.ts";

@@ -2,12 +2,12 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
-import { supersededPointers, validPointer } from "../../extensions/session-pointer/pointer.ts";
-import { textOf } from "../../shared/hosts/session.ts";
-import { taskPath } from "../../shared/paths.ts";
-import { attempt, listFolder } from "../../shared/read.ts";
-import { maskSecrets } from "../../shared/secrets.ts";
-import { oneLine, timestamp } from "../../shared/text.ts";
+import { textOf } from "../../shared/session/branch.ts";
+import { taskPath } from "../../shared/state/paths.ts";
+import { supersededPointers, validPointer } from "../../shared/state/pointer.ts";
+import { attempt, listFolder } from "../../shared/state/read.ts";
+import { maskSecrets } from "../../shared/text/secrets.ts";
+import { oneLine, timestamp } from "../../shared/text/text.ts";
 import { Refusal, table } from "../command.ts";
 import { entriesOf } from "./transcript.ts";
 

@@ -2,12 +2,12 @@
 import { once } from "node:events";
 import { constants, tmpdir } from "node:os";
 import { isatty } from "node:tty";
-import { formatFacts, formatRecord, readRecord } from "../../extensions/live-model/record.ts";
-import { optionWords } from "../../extensions/session-pointer/kept-args.ts";
-import type { Lock } from "../../shared/lock.ts";
-import { isWithin, recordPath, statePath } from "../../shared/paths.ts";
-import { attempt, realPath } from "../../shared/read.ts";
-import { writeText } from "../../shared/write.ts";
+import { optionWords } from "../../shared/hosts/launch-line.ts";
+import type { Lock } from "../../shared/state/lock.ts";
+import { isWithin, recordPath, statePath } from "../../shared/state/paths.ts";
+import { attempt, realPath } from "../../shared/state/read.ts";
+import { formatFacts, formatRecord, readRecord } from "../../shared/state/record.ts";
+import { writeText } from "../../shared/state/write.ts";
 import { Refusal, say } from "../command.ts";
 import { type Invocation, type Launch, startHost } from "./launch.ts";
 

@@ -1,10 +1,10 @@
 // The cheap check of a task's session: its pointer and the file's header.
 import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Unusable } from "../../extensions/session-pointer/pointer.ts";
+import { HOSTS, PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
-import { attempt, isRecord, READ_NO_LINK } from "../../shared/read.ts";
-import type { Pointer } from "../../shared/stored.ts";
+import type { Pointer, Unusable } from "../../shared/state/pointer.ts";
+import { attempt, isRecord, READ_NO_LINK } from "../../shared/state/read.ts";
 
 export const NOT_WRITTEN = "not written yet";
 
@@ -40,14 +40,18 @@ function whyUnreadable(file: string): string {
 export function readHeader(file: string): Header | string {
   const start = file.endsWith(".jsonl") && attempt(() => readStart(file));
   if (!start) return whyUnreadable(file);
-  const [first = "", second = ""] = start.split("\n", 2);
-  // omp's first line is a title, and its header comes second.
-  const host = first.slice(0, 32).includes('"title"') ? "omp" : "pi";
-  const header: unknown = attempt(() => JSON.parse(host === "omp" ? second : first));
-  const { type, id, cwd } = isRecord(header) ? header : ({} as Record<string, unknown>);
-  return type === "session" && typeof id === "string" && typeof cwd === "string"
-    ? { host, id, cwd }
-    : "has no session header";
+  const lines = start.split("\n", 2);
+  for (const host of HOSTS) {
+    const header: unknown = attempt(() => JSON.parse(lines[PROFILES[host].headerLine] ?? ""));
+    if (
+      isRecord(header) &&
+      header.type === "session" &&
+      typeof header.id === "string" &&
+      typeof header.cwd === "string"
+    )
+      return { host, id: header.id, cwd: header.cwd };
+  }
+  return "has no session header";
 }
 
 export function sessionProblem(task: string, pointer: Pointer | Unusable): string | undefined {

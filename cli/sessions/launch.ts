@@ -2,17 +2,18 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join, quote } from "shlex";
-import { readRecord } from "../../extensions/live-model/record.ts";
+import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
-import { type Lock, takeLock } from "../../shared/lock.ts";
-import { identify, isAlive } from "../../shared/owner.ts";
-import { recordPath, statePath, taskPath } from "../../shared/paths.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { LAUNCH_FLAG } from "../../shared/task.ts";
-import { makeFolder, writeText } from "../../shared/write.ts";
+import { LAUNCH_FLAG } from "../../shared/session/task.ts";
+import { type Lock, takeLock } from "../../shared/state/lock.ts";
+import { identify, isAlive } from "../../shared/state/owner.ts";
+import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
+import { readRecord } from "../../shared/state/record.ts";
+import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
 import { hostCommand, packagePath } from "../installed.ts";
-import { overlayOf } from "../policy/overlay.ts";
+import { overlayOf } from "../policy/omp/overlay.ts";
 
 export interface Launch {
   task: string;
@@ -35,7 +36,7 @@ export interface Invocation {
 }
 
 function needsOverlay({ host, policy }: Launch): boolean {
-  return host === "omp" && (policy.file !== undefined || !policy.fallback.enabled);
+  return PROFILES[host].overlayFlag !== undefined && (policy.file !== undefined || !policy.fallback.enabled);
 }
 
 /** Works out the command, and touches nothing. */
@@ -47,11 +48,12 @@ export function invocationOf(launch: Launch): Invocation {
       2,
       `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun; Pi, Node 22.19 or Bun)`,
     );
+  const { resumeFlag, overlayFlag } = PROFILES[host];
   const words = [
     ...command,
     ...["-e", packagePath("entry.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
-    ...(session ? [host === "omp" ? "--resume" : "--session", session.file] : []),
-    ...(needsOverlay(launch) ? ["--config", taskPath(task, "overlay.yml")] : []),
+    ...(session ? [resumeFlag, session.file] : []),
+    ...(overlayFlag && needsOverlay(launch) ? [overlayFlag, taskPath(task, "overlay.yml")] : []),
     ...[`--${LAUNCH_FLAG}`, task],
     ...launch.args,
   ];

@@ -1,10 +1,10 @@
 // Who a task belongs to, and which task a session belongs to.
-import { readRecord } from "../../extensions/live-model/record.ts";
-import { validPointer } from "../../extensions/session-pointer/pointer.ts";
-import { type Lock, readLock, takeLock } from "../../shared/lock.ts";
-import { isAlive, thisProcess } from "../../shared/owner.ts";
-import { isWithin, recordPath, statePath, taskPath } from "../../shared/paths.ts";
-import { listFolder, realPath } from "../../shared/read.ts";
+import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
+import { isAlive, thisProcess } from "../../shared/state/owner.ts";
+import { isWithin, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
+import { validPointer } from "../../shared/state/pointer.ts";
+import { listFolder, realPath } from "../../shared/state/read.ts";
+import { readRecord } from "../../shared/state/record.ts";
 import { refusal } from "./candidates.ts";
 
 function inUse(task: string, pid?: number): Error {

@@ -1,12 +1,11 @@
 // evenkeel resume
 import { existsSync, statSync } from "node:fs";
-import { readPointer } from "../../extensions/session-pointer/pointer.ts";
-import { statePath, taskPath } from "../../shared/paths.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { attempt, listFolder } from "../../shared/read.ts";
-import type { Pointer } from "../../shared/stored.ts";
-import { nearest } from "../../shared/suggest.ts";
-import { unclaimed } from "../../shared/task.ts";
+import { unclaimed } from "../../shared/session/task.ts";
+import { statePath, taskPath } from "../../shared/state/paths.ts";
+import { type Pointer, readPointer } from "../../shared/state/pointer.ts";
+import { attempt, listFolder } from "../../shared/state/read.ts";
+import { nearest } from "../../shared/text/suggest.ts";
 import { FLAG, parse, print } from "../command.ts";
 import { safeName } from "../names.ts";
 import { validPolicy } from "../policy/valid.ts";

@@ -1,9 +1,9 @@
 // evenkeel retire
 import { execFileSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
-import { validPointer } from "../../extensions/session-pointer/pointer.ts";
-import { taskPath } from "../../shared/paths.ts";
-import { attempt } from "../../shared/read.ts";
+import { taskPath } from "../../shared/state/paths.ts";
+import { validPointer } from "../../shared/state/pointer.ts";
+import { attempt } from "../../shared/state/read.ts";
 import { FLAG, parse, Refusal, report } from "../command.ts";
 import { safeName } from "../names.ts";
 import { claim, requireVacant } from "./ownership.ts";

@@ -1,7 +1,7 @@
 // Reads a session file from end to end, in bounded memory. Both hosts drop history in silence if it is damaged.
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Entry } from "../../shared/hosts/types.ts";
-import { attempt, isRecord } from "../../shared/read.ts";
+import { attempt, isRecord } from "../../shared/state/read.ts";
 
 const CHUNK_BYTES = 1 << 20;
 const LONG_STRING_BYTES = 256;

@@ -1,6 +1,6 @@
 // Tasks and cooldowns, for node_exporter's textfile collector.
-import { listCooldowns } from "../../extensions/fallback/shared-cooldowns.ts";
-import { STATES } from "../../extensions/live-model/record.ts";
+import { listCooldowns } from "../../shared/state/cooldown.ts";
+import { STATES } from "../../shared/state/record.ts";
 import type { TaskStatus } from "./tasks.ts";
 
 type Sample = [labels: Record<string, string>, value: number | boolean];

@@ -1,6 +1,6 @@
 // evenkeel status
-import { statePath } from "../../shared/paths.ts";
-import { unclaimed } from "../../shared/task.ts";
+import { unclaimed } from "../../shared/session/task.ts";
+import { statePath } from "../../shared/state/paths.ts";
 import { type Command, FLAG, parse, print, Refusal, TEXT, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
 import { statusLine, statusTable } from "./format.ts";

@@ -1,14 +1,14 @@
 // What the state folder says about each task.
 import { existsSync } from "node:fs";
-import { type LiveRecord, readRecord, type State } from "../../extensions/live-model/record.ts";
-import { readPointer } from "../../extensions/session-pointer/pointer.ts";
-import { readLock } from "../../shared/lock.ts";
 import { parseSelector, sameName } from "../../shared/models.ts";
-import { liveness } from "../../shared/owner.ts";
-import { isSafeName, recordPath, statePath, taskPath } from "../../shared/paths.ts";
-import { listFolder } from "../../shared/read.ts";
-import type { Owner } from "../../shared/stored.ts";
-import { oneLine } from "../../shared/text.ts";
+import { readLock } from "../../shared/state/lock.ts";
+import { liveness } from "../../shared/state/owner.ts";
+import { isSafeName, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
+import { readPointer } from "../../shared/state/pointer.ts";
+import { listFolder } from "../../shared/state/read.ts";
+import { type LiveRecord, readRecord, type State } from "../../shared/state/record.ts";
+import type { Owner } from "../../shared/state/schema.ts";
+import { oneLine } from "../../shared/text/text.ts";
 import { NOT_WRITTEN, sessionProblem } from "../sessions/inspect.ts";
 
 export interface TaskStatus {

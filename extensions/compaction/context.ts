@@ -1,5 +1,6 @@
 // What the adviser reads from a host.
 import type { Api, Context } from "../../shared/hosts/types.ts";
+import type { AdviceEvent, Tell } from "./advice.ts";
 import type { Usage } from "./score.ts";
 
 const CHARS_PER_TOKEN = 4;
@@ -29,4 +30,20 @@ export async function judgeKey(ctx: Context): Promise<string | undefined> {
     process.env.TYPESAFE_API_KEY?.trim() ||
     (await ctx.modelRegistry.getApiKeyForProvider("typesafe").catch(() => undefined))
   );
+}
+
+/** Handlers for a host's events. */
+export function listeners(tell: Tell): {
+  interrupt(
+    reason: Extract<AdviceEvent, { type: "interrupted" }>["reason"],
+  ): (event: unknown, ctx: Context) => undefined;
+  defer(ctx: Context, reason: string): { cancel: true } | undefined;
+} {
+  return {
+    interrupt: (reason) => (_, ctx) => void tell(ctx, { type: "interrupted", reason }),
+    defer(ctx, reason) {
+      tell(ctx, { type: "interrupted", reason: "compaction" });
+      return tell(ctx, { type: "due", reason, usage: usageOf(ctx) }) ? { cancel: true } : undefined;
+    },
+  };
 }

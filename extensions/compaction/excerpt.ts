@@ -1,8 +1,8 @@
 // What the judge is shown: a bounded slice of the conversation, or nothing if it holds a secret.
 // Never the system prompt, thinking, tool arguments or images.
-import { type Branch, newestFirst } from "../../shared/hosts/session.ts";
 import type { Block, Message } from "../../shared/hosts/types.ts";
-import { holdsSecret, namesCredentialFile } from "../../shared/secrets.ts";
+import { type Branch, newestFirst } from "../../shared/session/branch.ts";
+import { holdsSecret, namesCredentialFile } from "../../shared/text/secrets.ts";
 import { clip, wireBytes } from "./clip.ts";
 
 const BYTES = { user: 8000, recent: 14_000, reply: 4000, toolResult: 512, summary: 1500, path: 200, least: 64 };

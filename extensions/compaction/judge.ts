@@ -1,6 +1,6 @@
 // The one question put to Jev. A timeout, an error or an answer out of shape is never a yes.
 import { APIError, APITimeoutError, choice, TypeSafeClient } from "@typesafe-ai/sdk";
-import { isRecord } from "../../shared/read.ts";
+import { isRecord } from "../../shared/state/read.ts";
 import { wireBytes } from "./clip.ts";
 import type { Excerpt } from "./excerpt.ts";
 import type { Odds } from "./score.ts";

@@ -2,14 +2,11 @@
 import { appendFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Context } from "../../shared/hosts/types.ts";
-import { tryWrite } from "../../shared/notify.ts";
-import { makeFolder } from "../../shared/write.ts";
+import { tryWrite } from "../../shared/session/notify.ts";
+import { makeFolder } from "../../shared/state/write.ts";
 
-export type Metrics = (
-  ctx: Context,
-  event: string,
-  fields?: Record<string, string | number | boolean | null | undefined>,
-) => void;
+export type Note = [event: string, fields?: Record<string, string | number | boolean | null | undefined>];
+export type Metrics = (ctx: Context, ...note: Note) => void;
 
 export function metricsTo(file: string | undefined): Metrics {
   return (ctx, event, fields) => {

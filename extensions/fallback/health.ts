@@ -1,15 +1,20 @@
 // What this process knows about each model: its own failures, and the fleet's as advice.
 import type { Context } from "../../shared/hosts/types.ts";
 import { keyOf } from "../../shared/models.ts";
-import { tryWrite } from "../../shared/notify.ts";
 import { processState } from "../../shared/process-state.ts";
-import { attempt } from "../../shared/read.ts";
-import type { Cooldown } from "../../shared/stored.ts";
-import { writeJson } from "../../shared/write.ts";
-import { KINDS } from "./classify.ts";
-import { isDue, nextCooldown } from "./cooldown.ts";
-import type { Failure } from "./failure.ts";
-import { claimProbe, cooldownPath, readCooldown, removeCooldown } from "./shared-cooldowns.ts";
+import { tryWrite } from "../../shared/session/notify.ts";
+import {
+  type Cooldown,
+  claimProbe,
+  isDue,
+  readCooldown,
+  removeCooldown,
+  writeCooldown,
+} from "../../shared/state/cooldown.ts";
+import { attempt } from "../../shared/state/read.ts";
+import { KINDS } from "./errors/classify.ts";
+import type { Failure } from "./errors/failure.ts";
+import { nextCooldown } from "./router/cooldown.ts";
 
 const own = processState("cooldowns", () => new Map<string, { cooldown: Cooldown; shared: boolean }>());
 
@@ -46,7 +51,7 @@ export function noteFailure(ctx: Context, model: string, failure: Failure, coold
   const concernsAll = failure.kind !== "auth" && KINDS[failure.kind].failOver;
   own.set(keyOf(model), {
     cooldown,
-    shared: concernsAll && tryWrite(ctx, () => writeJson(cooldownPath(model), cooldown)),
+    shared: concernsAll && tryWrite(ctx, () => writeCooldown(cooldown)),
   });
   return cooldown;
 }

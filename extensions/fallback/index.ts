@@ -1,13 +1,12 @@
 // Keeps a session on its own model or a named equal.
 import { defineExtension } from "../../shared/extension.ts";
-import { liveModel } from "../../shared/hosts/session.ts";
-import type { PiContext } from "../../shared/hosts/types.ts";
+import { onHost } from "../../shared/hosts/connect.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { classOf, standInsFor } from "../../shared/policy/routes.ts";
-import { timestamp } from "../../shared/text.ts";
+import { timestamp } from "../../shared/text/text.ts";
 import { cooldownOf, isCooling } from "./health.ts";
-import { guardOnOmp } from "./omp.ts";
-import { failOverOnPi } from "./pi.ts";
+import { routeOnOmp } from "./omp/route.ts";
+import { routeOnPi } from "./pi/route.ts";
 
 function explain(policy: Policy, primary: string | undefined): string[] {
   if (!primary) return [];
@@ -22,8 +21,9 @@ function explain(policy: Policy, primary: string | undefined): string[] {
   ];
 }
 
-export default defineExtension("fallback", ({ host, policy, addSection }) => {
+export default defineExtension("fallback", (setup) => {
+  const { host, owner, policy, sections } = setup;
   if (!policy.file && policy.fallback.fallback_models.length === 0) return;
-  const primaryOf = host.name === "omp" ? guardOnOmp(host.api, policy) : failOverOnPi(host.api, policy);
-  addSection((ctx) => explain(policy, primaryOf(ctx as PiContext) ?? liveModel(ctx)));
+  onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
+  sections.push(() => explain(policy, owner.current().primary));
 });

@@ -1,5 +1,5 @@
 // The record, for the person at the terminal.
-import type { Facts } from "./record.ts";
+import type { Facts } from "../../shared/state/record.ts";
 
 const CAUSES: Record<string, string> = {
   fallback: "a failure moved the session",

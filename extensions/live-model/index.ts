@@ -2,17 +2,14 @@
 import { defineExtension } from "../../shared/extension.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
-import { listen } from "../../shared/signals.ts";
-import { claimAssignment, launchModel } from "../../shared/task.ts";
+import { listen } from "../../shared/session/signals.ts";
+import { claimAssignment } from "../../shared/session/task.ts";
 import { explain, footer } from "./display.ts";
-import { followOmp } from "./omp.ts";
-import { followPi } from "./pi.ts";
 import { createPublisher } from "./publisher.ts";
 import { watchTermination } from "./termination.ts";
 import { advance, type Change, factsOf, type View } from "./view.ts";
 
-export default defineExtension("live-model", (setup) => {
-  const { host, policy, loaded, addSection } = setup;
+export default defineExtension("live-model", ({ host, owner, policy, loaded, sections }) => {
   const { task } = claimAssignment();
   const publisher = processState("publisher", createPublisher);
   const termination = watchTermination();
@@ -31,19 +28,13 @@ export default defineExtension("live-model", (setup) => {
     ctx.ui.setStatus("evenkeel", shown);
   }
 
-  if (host.name === "omp") followOmp(host.api, setup, apply);
-  else followPi(host.api, host, apply);
-
+  owner.subscribe((ctx) => apply(ctx, { type: "model", model: owner.current() }));
   host.onSession((ctx) => {
     session = ctx;
-    view.recorded = launchModel(host.primary(ctx));
     publisher.open(ctx);
     apply(ctx, { type: "session" });
   });
-  host.onRun((ctx) => {
-    view.recorded ??= launchModel(view.asked);
-    apply(ctx, { type: "run" });
-  });
+  host.onRun((ctx) => apply(ctx, { type: "run" }));
   host.onRequest((ctx) => apply(ctx, { type: "request" }));
   host.onServedBy((ctx, id) => apply(ctx, { type: "served", id }));
   host.onReply((ctx, { stopReason, errorMessage }) => apply(ctx, { type: "reply", stopReason, error: errorMessage }));
@@ -53,8 +44,6 @@ export default defineExtension("live-model", (setup) => {
     apply(ctx, { type: termination.signalled ? "killed" : "exit" });
     session = undefined;
   });
-  listen(host.api, (signal) => {
-    if (session && signal.type !== "switching") apply(session, signal);
-  });
-  addSection(() => explain(factsOf(view)));
+  listen(host.api, (signal) => session && apply(session, signal));
+  sections.push(() => explain(factsOf(view)));
 });

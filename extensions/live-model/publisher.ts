@@ -2,13 +2,13 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Context } from "../../shared/hosts/types.ts";
-import { tryWrite, warnOnce } from "../../shared/notify.ts";
-import { isAnotherLiveProcess, thisProcess } from "../../shared/owner.ts";
-import { isSafeName, NAME_RULE, recordPath } from "../../shared/paths.ts";
-import { attempt } from "../../shared/read.ts";
-import { claimAssignment } from "../../shared/task.ts";
-import { writeText } from "../../shared/write.ts";
-import { type Facts, formatFacts, formatRecord, readRecord } from "./record.ts";
+import { tryWrite, warnOnce } from "../../shared/session/notify.ts";
+import { claimAssignment } from "../../shared/session/task.ts";
+import { isAnotherLiveProcess, thisProcess } from "../../shared/state/owner.ts";
+import { isSafeName, NAME_RULE, recordPath } from "../../shared/state/paths.ts";
+import { attempt } from "../../shared/state/read.ts";
+import { type Facts, formatFacts, formatRecord, readRecord } from "../../shared/state/record.ts";
+import { writeText } from "../../shared/state/write.ts";
 
 export interface Publisher {
   /** Chooses the file; called for each session. */

@@ -1,17 +1,15 @@
 // What the record says, as a pure function of what has happened.
 import { sameName, sameWeights, splitName } from "../../shared/models.ts";
-import type { Signal } from "../../shared/signals.ts";
-import { errorLine, timestamp } from "../../shared/text.ts";
-import type { Facts, State } from "./record.ts";
+import type { Mover, SessionModel } from "../../shared/session/model.ts";
+import type { Signal } from "../../shared/session/signals.ts";
+import type { Facts, State } from "../../shared/state/record.ts";
+import { errorLine, timestamp } from "../../shared/text/text.ts";
 
-export type Cause = "fallback" | "manual" | "other";
+const DRIFTS: Record<Mover, string> = { user: "manual", router: "fallback", chain: "fallback", other: "other" };
 
 export interface View {
   state: State;
-  recorded?: string;
-  /** The model that requests go to, and who chose it. */
-  asked?: string;
-  cause?: Cause;
+  model?: SessionModel;
   /** The id that its provider last answered with. */
   served?: string;
   outage?: { reason: string; until?: number };
@@ -22,8 +20,8 @@ export interface View {
 }
 
 export type Change =
-  | Exclude<Signal, { type: "switching" }>
-  | { type: "model"; model: string; cause: Cause }
+  | Signal
+  | { type: "model"; model: SessionModel }
   | { type: "served"; id: string }
   | { type: "reply"; stopReason?: string; error?: string }
   | { type: "session" | "run" | "request" | "settled" | "exit" | "killed" };
@@ -40,12 +38,7 @@ export function advance(view: View, change: Change): View {
         ? view
         : { ...view, state: view.state === "waiting" ? "working" : view.state, failure: undefined };
     case "model":
-      return {
-        ...view,
-        asked: change.model,
-        cause: change.cause,
-        served: change.model === view.asked ? view.served : undefined,
-      };
+      return { ...view, model: change.model, served: change.model.live === view.model?.live ? view.served : undefined };
     case "served":
       return { ...view, served: change.id };
     case "outage":
@@ -60,7 +53,7 @@ export function advance(view: View, change: Change): View {
       return {
         ...view,
         failure: undefined,
-        outage: view.cause === "fallback" && drifted(view) ? view.outage : undefined,
+        outage: driftOf(view.model) === "fallback" ? view.outage : undefined,
       };
     case "settled":
       return { ...view, state: view.failure ? "failed" : "idle" };
@@ -73,14 +66,15 @@ export function advance(view: View, change: Change): View {
   }
 }
 
-function drifted({ asked, recorded }: View): boolean {
-  return asked !== undefined && recorded !== undefined && !sameName(asked, recorded);
+function driftOf(model: SessionModel | undefined): string | undefined {
+  return model?.live && model.asked && !sameName(model.live, model.asked) ? DRIFTS[model.cause] : undefined;
 }
 
 export function factsOf(view: View): Facts {
-  const { state, asked, served, recorded, failure } = view;
+  const { state, served, failure } = view;
+  const { live: asked, asked: recorded } = view.model ?? {};
   const swapped = asked && served && !sameWeights(asked, served);
-  const drift = swapped ? "other" : drifted(view) ? view.cause : undefined;
+  const drift = swapped ? "other" : driftOf(view.model);
   const outage = drift === "fallback" || state === "waiting" || state === "failed" ? view.outage : undefined;
   const until = state === "waiting" ? view.wakeAt : outage?.until;
   return {

@@ -5,8 +5,8 @@ import { basename } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { Api, Context } from "../../shared/hosts/types.ts";
-import { notify } from "../../shared/notify.ts";
-import { messageOf } from "../../shared/text.ts";
+import { notify } from "../../shared/session/notify.ts";
+import { messageOf } from "../../shared/text/text.ts";
 
 const STATUS_KEY = "evenkeel-panel";
 

@@ -2,11 +2,9 @@
 // It is a guard against an honest model's curiosity, not a sandbox.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { HostName } from "../../shared/hosts/types.ts";
-import { expandHome, isWithin } from "../../shared/paths.ts";
-import { realPath } from "../../shared/read.ts";
+import { expandHome, isWithin } from "../../shared/state/paths.ts";
+import { realPath } from "../../shared/state/read.ts";
 
-const READ_ONLY: Record<HostName, string[]> = { omp: ["read", "grep", "glob"], pi: ["read", "grep", "find", "ls"] };
 const SHELL = "bash";
 const SEARCHES = ["grep", "glob", "find"];
 const CLIMBS = /(^|[/{,])\.\.($|[/},])/;
@@ -24,10 +22,6 @@ export interface Bounds {
   cwd: string;
   /** Real paths. */
   hidden: string[];
-}
-
-export function toolsFor(host: HostName, shell: boolean): string[] {
-  return shell ? [...READ_ONLY[host], SHELL] : READ_ONLY[host];
 }
 
 /** Every way that a host may read one argument: whole, as a list, or with a selector such as `:10-20`. */

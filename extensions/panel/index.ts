@@ -1,12 +1,11 @@
 // In an ordinary session this is /panel. In a panel's member it is the guard, and there is no /panel.
-
 import { fileURLToPath } from "node:url";
 import { defineExtension } from "../../shared/extension.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
-import { panelReportFile } from "../../shared/task.ts";
+import { panelReportFile } from "../../shared/session/task.ts";
 
-export default defineExtension("panel", async ({ host, policy, addSection }) => {
+export default defineExtension("panel", async ({ host, policy, sections }) => {
   const reportFile = panelReportFile();
   if (reportFile) return (await import("./member.ts")).serveOnPanel(host, reportFile);
   host.api.registerCommand("panel", {
@@ -17,5 +16,5 @@ export default defineExtension("panel", async ({ host, policy, addSection }) => 
   // A skill is a line in every request, and invites spending, so only an operator who has named seats gets it.
   if (SEAT_NAMES.some((name) => policy.panel[name]))
     host.offerSkills(fileURLToPath(new URL("../skills", import.meta.url)));
-  addSection(() => ["panel: `/panel <question>` starts one"]);
+  sections.push(() => ["panel: `/panel <question>` starts one"]);
 });

@@ -1,17 +1,17 @@
 // Inside a panel member: the guard, the deadline, and the report, which is left where the panel will look for it.
-import { textOf } from "../../shared/hosts/session.ts";
+import { toolsFor } from "../../shared/hosts/profiles.ts";
 import type { Host } from "../../shared/hosts/types.ts";
-import { tryWrite } from "../../shared/notify.ts";
-import { policyPath, statePath } from "../../shared/paths.ts";
-import { realPath } from "../../shared/read.ts";
-import type { Report } from "../../shared/stored.ts";
-import { claimAssignment } from "../../shared/task.ts";
-import { errorLine } from "../../shared/text.ts";
-import { writeJson } from "../../shared/write.ts";
-import { objectionTo, toolsFor } from "./guard.ts";
+import { textOf } from "../../shared/session/branch.ts";
+import { tryWrite } from "../../shared/session/notify.ts";
+import { claimAssignment } from "../../shared/session/task.ts";
+import { policyPath, statePath } from "../../shared/state/paths.ts";
+import { realPath } from "../../shared/state/read.ts";
+import { type Report, writeReport } from "../../shared/state/report.ts";
+import { errorLine } from "../../shared/text/text.ts";
+import { objectionTo } from "./guard.ts";
 
 export function serveOnPanel(host: Host, reportFile: string): void {
-  const tools = toolsFor(host.name, process.env.EVENKEEL_PANEL_SHELL === "true");
+  const tools = toolsFor(host.profile, process.env.EVENKEEL_PANEL_SHELL === "true");
   const hidden = [statePath(), policyPath()].map(realPath);
   host.vetoTools((ctx, { tool, input }) => objectionTo(tool, input, { tools, cwd: ctx.cwd, hidden }));
   // A host that a member starts is guarded too, but is no member.
@@ -36,6 +36,6 @@ export function serveOnPanel(host: Host, reportFile: string): void {
       tokens: report.tokens + (usage?.totalTokens ?? 0),
       cost: report.cost + (usage?.cost.total ?? 0),
     };
-    tryWrite(ctx, () => writeJson(reportFile, report));
+    tryWrite(ctx, () => writeReport(reportFile, report));
   });
 }

@@ -2,17 +2,15 @@
 import { existsSync, writeSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { defineExtension } from "../../shared/extension.ts";
-import { liveModel } from "../../shared/hosts/session.ts";
+import { keptArgs, optionValue } from "../../shared/hosts/launch-line.ts";
 import type { Context, HostName } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
-import { tryWrite, warnOnce } from "../../shared/notify.ts";
-import { isAnotherLiveProcess, thisProcess } from "../../shared/owner.ts";
 import { processState } from "../../shared/process-state.ts";
-import type { Pointer } from "../../shared/stored.ts";
-import { claimAssignment, LAUNCH_FLAG, launchModel } from "../../shared/task.ts";
-import { keptArgs, optionWords } from "./kept-args.ts";
-import { validPointer } from "./pointer.ts";
-import { writePointer } from "./write-pointer.ts";
+import { liveModel } from "../../shared/session/branch.ts";
+import { tryWrite, warnOnce } from "../../shared/session/notify.ts";
+import { claimAssignment, LAUNCH_FLAG } from "../../shared/session/task.ts";
+import { isAnotherLiveProcess, thisProcess } from "../../shared/state/owner.ts";
+import { type Pointer, validPointer, writePointer } from "../../shared/state/pointer.ts";
 
 /** What is fixed at launch. It outlives Pi's /new and /reload, which build the extension again. */
 interface Launch extends Pick<Pointer, "args" | "program"> {
@@ -26,8 +24,7 @@ interface Launch extends Pick<Pointer, "args" | "program"> {
 function readLaunch(task: string, host: HostName): Launch {
   const args = process.argv.slice(2);
   const program = process.env.EVENKEEL_HOST_PROGRAM;
-  const words = optionWords(args);
-  const named = words.includes("--model") ? words[words.lastIndexOf("--model") + 1] : undefined;
+  const named = optionValue("--model");
   const earlier = validPointer(task);
   return {
     args: keptArgs(args.slice(args.indexOf(`--${LAUNCH_FLAG}`) + 1), process.cwd()),
@@ -45,7 +42,7 @@ function refuseLookalike(task: string, recorded: string, live: string | undefine
   process.exit(3);
 }
 
-export default defineExtension("session-pointer", ({ host, policy, addSection }) => {
+export default defineExtension("session-pointer", ({ host, owner, policy, sections }) => {
   const { task, recordFile } = claimAssignment();
   if (!task) return;
   const launch = processState("pointer", () => readLaunch(task, host.name));
@@ -65,7 +62,7 @@ export default defineExtension("session-pointer", ({ host, policy, addSection })
     if (last?.written === written) return;
     launch.dir ??= dirname(file);
     const { dir, args, program } = launch;
-    const session = { dir, file, id, cwd, model: launchModel(host.primary(ctx)), written };
+    const session = { dir, file, id, cwd, model: owner.current().asked, written };
     const pointer: Pointer = {
       version: 1,
       task,
@@ -90,5 +87,7 @@ export default defineExtension("session-pointer", ({ host, policy, addSection })
   host.onReply(point);
   host.onSettled(point);
   host.onExit(point);
-  addSection(() => [`session: ${launch.last ? `${launch.last.file} (\`evenkeel resume ${task}\`)` : "not recorded"}`]);
+  sections.push(() => [
+    `session: ${launch.last ? `${launch.last.file} (\`evenkeel resume ${task}\`)` : "not recorded"}`,
+  ]);
 });

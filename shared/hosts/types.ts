@@ -1,6 +1,8 @@
 // What omp and Pi have in common, as the extensions see it.
 import type * as Pi from "@earendil-works/pi-coding-agent";
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
+import type { Mover } from "../session/model.ts";
+import type { StandIn } from "../state/stand-in.ts";
 
 export type PiApi = Pi.ExtensionAPI;
 export type PiContext = Pi.ExtensionContext;
@@ -39,10 +41,8 @@ export interface Entry {
   summary?: string;
   customType?: string;
   data?: unknown;
-  /** omp's `model_change`: the new model, and `fallback` if the user did not choose it. */
+  /** omp's `model_change`. */
   model?: string;
-  role?: string;
-  resolvedModelIsFallback?: boolean;
   /** Pi's `model_change`. */
   provider?: string;
   modelId?: string;
@@ -78,8 +78,41 @@ export interface Lifecycle {
     objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
   ): void;
   offerSkills(folder: string): void;
-  /** The model that the session belongs on, as it starts. */
-  primary(ctx: Context): string | undefined;
 }
 
-export type Host = Lifecycle & ({ name: "omp"; api: OmpApi } | { name: "pi"; api: PiApi });
+export type Model = NonNullable<Context["model"]>;
+
+/** How a session's model is followed and changed. omp's subagents each have their own. */
+export interface ModelControl {
+  /** A session opened on the live model, which may only be standing in. */
+  onOpen(handler: Handler<StandIn | undefined>): void;
+  /** The live model was set, if only to what it already was. */
+  onSwitch(handler: Handler<Mover>): void;
+  thinking(): string;
+  /** Returns false if the host has no working key for the model. */
+  switchTo(model: Model, home: StandIn): Promise<boolean>;
+}
+
+/** What can be said of a host from outside it. */
+export interface Profile {
+  name: HostName;
+  /** The oldest Node that runs it. With none, it needs Bun. */
+  node?: [major: number, minor: number];
+  resumeFlag: string;
+  /** The line of a session file that holds its header, from 0. */
+  headerLine: number;
+  overlayFlag?: string;
+  /** The host's own file of fallback settings. */
+  fallbackJson?(): string;
+  thinkingLevels: readonly string[];
+  readOnlyTools: string[];
+  /** The flags that keep everything but the working directory from a panel's member. */
+  isolation(overlays: string): string[];
+  /** How to ask for the models that it knows and has credentials for. */
+  modelList: { args: string[]; parse(output: string): string[] };
+}
+
+type Connected<Name, Own> = Lifecycle & { name: Name; api: Own; profile: Profile; models: ModelControl };
+export type OmpHost = Connected<"omp", OmpApi>;
+export type PiHost = Connected<"pi", PiApi>;
+export type Host = OmpHost | PiHost;

@@ -1,8 +1,8 @@
 // Explains why data does not fit the policy's schema. Loaded only then, since it brings TypeBox with it.
 import { KindGuard, type TSchema } from "@sinclair/typebox";
 import { Errors, type ValueError, type ValueErrorIterator, ValueErrorType } from "@sinclair/typebox/errors";
-import { suggest } from "../suggest.ts";
-import type { Fault } from "../yaml-file.ts";
+import { suggest } from "../text/suggest.ts";
+import type { Fault } from "../text/yaml-file.ts";
 import { PolicyFile } from "./schema.ts";
 
 function shown(value: unknown): string {

@@ -2,10 +2,10 @@
 import { lstatSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseSelector } from "../models.ts";
-import { expandHome, policyPath } from "../paths.ts";
-import { attempt, isRecord } from "../read.ts";
-import type { YamlFile } from "../yaml-file.ts";
-import { cachedData, keepData } from "./cache.ts";
+import { expandHome, policyPath } from "../state/paths.ts";
+import { cachedData, keepData } from "../state/policy-cache.ts";
+import { attempt, isRecord } from "../state/read.ts";
+import type { YamlFile } from "../text/yaml-file.ts";
 import { COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
 import type { PolicyFile } from "./schema.ts";
 import { validate } from "./validate.ts";
@@ -40,7 +40,7 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
 }
 
 async function readYaml(file: string): Promise<YamlFile | string> {
-  return (await import("../yaml-file.ts")).readYaml(file);
+  return (await import("../text/yaml-file.ts")).readYaml(file);
 }
 
 async function readPolicy(file: string, keep: boolean): Promise<{ written: PolicyFile; problems: string[] }> {

@@ -1,10 +1,12 @@
 // Sorts what a policy says into what is valid and what is not.
-import { isPolicyFile } from "../checks.ts";
 import { keyOf } from "../models.ts";
-import { isRecord } from "../read.ts";
-import type { Fault } from "../yaml-file.ts";
+import { isRecord } from "../state/read.ts";
+import { compile } from "../state/schema.ts";
+import type { Fault } from "../text/yaml-file.ts";
 import { SEAT_NAMES } from "./defaults.ts";
-import type { PolicyFile } from "./schema.ts";
+import { PolicyFile } from "./schema.ts";
+
+export const isPolicyFile = compile(PolicyFile);
 
 function repeatedModels(classes: Record<string, string[]>): Fault[] {
   const homes = new Map<string, string>();

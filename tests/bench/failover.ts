@@ -1,7 +1,7 @@
 // From the primary's first refusal to the next useful request, as the provider sees it.
 import { readFileSync } from "node:fs";
 import { APIS } from "../../cli/lab/wire.ts";
-import { assess } from "../../extensions/fallback/failure.ts";
+import { assess } from "../../extensions/fallback/errors/failure.ts";
 import { FALLBACK_DEFAULTS } from "../../shared/policy/defaults.ts";
 import { A, B, HOSTS, OVERLOADED, THROTTLED } from "../support/rig.ts";
 import { median, ms, row, succeeds, withRig } from "./measure.ts";

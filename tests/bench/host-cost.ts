@@ -51,7 +51,6 @@ export async function startup() {
 
 /** Loads the suite with a stopwatch around each handler, and logs their total for each turn. */
 const stopwatch = (log: string) => `
-import { appendFileSync } from "node:fs";
 export default async (api) => {
   let total = 0;
   const on = (event, handler) => api.on(event, (...args) => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { formatFacts, formatRecord } from "../../extensions/live-model/record.ts";
-import { thisProcess } from "../../shared/owner.ts";
+import { thisProcess } from "../../shared/state/owner.ts";
+import { formatFacts, formatRecord } from "../../shared/state/record.ts";
 import { A, B, type Rig, setUp, until } from "../support/index.ts";
 
 function plant(rig: Rig, task: string, facts = {}, owner = thisProcess()) {

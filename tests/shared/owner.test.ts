@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { readLock, takeLock } from "../../shared/lock.ts";
-import { identify, isAlive, startsFromPs, thisProcess } from "../../shared/owner.ts";
+import { readLock, takeLock } from "../../shared/state/lock.ts";
+import { identify, isAlive, startsFromPs, thisProcess } from "../../shared/state/owner.ts";
 import { scratch } from "../support/unit.ts";
 
 test("an owner is alive until it exits, with or without /proc, and a reused pid is not the owner", async () => {

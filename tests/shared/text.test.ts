@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatFacts, formatRecord, parseRecord } from "../../extensions/live-model/record.ts";
 import { sameWeights } from "../../shared/models.ts";
-import { holdsSecret, namesCredentialFile } from "../../shared/secrets.ts";
-import { errorLine } from "../../shared/text.ts";
+import { formatFacts, formatRecord, parseRecord } from "../../shared/state/record.ts";
+import { holdsSecret, namesCredentialFile } from "../../shared/text/secrets.ts";
+import { errorLine } from "../../shared/text/text.ts";
 import { holdsFor } from "../support/unit.ts";
 
 const hostile = fc.string({

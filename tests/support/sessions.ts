@@ -1,5 +1,4 @@
 // Tasks launched through the command.
-
 import { A, type HostName, type Rig } from "./rig.ts";
 import { openRpc } from "./rpc.ts";
 

@@ -1,6 +1,7 @@
 // A host's real TUI, in a tmux server of the lab's own.
 import { join } from "shlex";
 import { onTestFinished } from "vitest";
+import { attempt } from "../../shared/state/read.ts";
 import type { HostLaunch, HostName, Rig } from "./rig.ts";
 import { sleep, until } from "./until.ts";
 
@@ -10,7 +11,9 @@ export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { c
     return (await rig.run(["tmux", "-u", "-S", rig.path("tmux"), ...args], { env })).stdout;
   };
   onTestFinished(async () => {
-    process.kill(-Number(await tmux("display-message", "-p", "#{pane_pid}")), "SIGKILL");
+    // With the host gone there is no pid, and -0 would be this process's own group.
+    const pid = Number(await tmux("display-message", "-p", "#{pane_pid}"));
+    if (pid > 1) attempt(() => process.kill(-pid, "SIGKILL"));
     await tmux("kill-server");
   });
   await tmux("new-session", "-d", "-x", "160", "-y", "50", join(launch.command ?? rig.command(host, launch)));

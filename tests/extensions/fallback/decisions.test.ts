@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { KINDS } from "../../../extensions/fallback/classify.ts";
-import { isDue, nextCooldown } from "../../../extensions/fallback/cooldown.ts";
-import { assess } from "../../../extensions/fallback/failure.ts";
-import { nextHopIsReadyEqual } from "../../../extensions/fallback/omp-next-hop.ts";
-import { afterFailure, afterWait, CALM, nextStep } from "../../../extensions/fallback/plan.ts";
+import { KINDS } from "../../../extensions/fallback/errors/classify.ts";
+import { assess } from "../../../extensions/fallback/errors/failure.ts";
+import { nextCooldown } from "../../../extensions/fallback/router/cooldown.ts";
+import { decide, SERVING } from "../../../extensions/fallback/router/router.ts";
+import { nextHopIsReadyEqual } from "../../../shared/hosts/omp/chains.ts";
 import { FALLBACK_DEFAULTS } from "../../../shared/policy/defaults.ts";
+import { isDue } from "../../../shared/state/cooldown.ts";
 import { holdsFor } from "../../support/unit.ts";
 
 const NOW = Date.parse("2027-03-01T12:00:00Z");
@@ -101,26 +102,31 @@ test("whatever fails and however it is set, a prompt ends, within its budget and
       fc.integer({ min: 1, max: 4 }),
       limits,
       (failures, size, settings) => {
-        const candidates = Array.from({ length: size }, (_, n) => ({ model: `p/${n}`, fits: true, cooling: false }));
+        const candidates = Array.from({ length: size }, (_, n) => ({
+          model: `p/${n}`,
+          fits: () => true,
+          cooling: false,
+        }));
         const resets = {};
-        let [outage, live, now] = [CALM, "p/0", NOW];
+        let [state, live, now, waited] = [SERVING, "p/0", NOW, 0];
+        const tell = (event) => {
+          const decision = decide(state, event, { primary: "p/0", live, candidates, limits: settings, now });
+          state = decision.state;
+          return decision.step;
+        };
         for (let requests = 0; ; requests++) {
           expect(requests).toBeLessThanOrEqual((settings.max_wait_seconds + 2) * size);
           expect(now).toBeGreaterThanOrEqual(resets[live] ?? 0);
           const { kind, waitMs, takesMs } = failures[requests % failures.length];
           now += takesMs;
           resets[live] = waitMs ? now + waitMs : undefined;
-          outage = afterFailure(outage, live, { kind, reason: "", resetAt: resets[live] });
-          let step = nextStep(outage, live, candidates, settings, now);
-          for (; step.action === "wait"; step = nextStep(outage, live, candidates, settings, now)) {
-            now += step.ms;
-            outage = afterWait(outage, step.ms, now);
-          }
+          let step = tell({ type: "failed", model: live, failure: { kind, reason: "", resetAt: resets[live] } });
+          for (; step.action === "wait"; step = tell({ type: "woke" }))
+            [now, waited] = [now + step.ms, waited + step.ms];
           if (step.action === "stop") break;
-          outage = { ...outage, hops: outage.hops + Number(step.model !== live) };
           live = step.model;
         }
-        expect(outage.waitedMs).toBeLessThanOrEqual(settings.max_wait_seconds * 1000);
+        expect(waited).toBeLessThanOrEqual(settings.max_wait_seconds * 1000);
       },
     ),
   );

@@ -1,6 +1,6 @@
 import { join } from "shlex";
 import { describe, expect, test } from "vitest";
-import { keptArgs } from "../../../extensions/session-pointer/kept-args.ts";
+import { keptArgs } from "../../../shared/hosts/launch-line.ts";
 import { A, bash, C, HOSTS, openTui, root, setUp, sleep, until } from "../../support/index.ts";
 import { pointerOf, resume, runArgs, runRpc } from "../../support/sessions.ts";
 

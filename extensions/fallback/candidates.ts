@@ -1,0 +1,46 @@
+// The models of a route, as the host and the fleet see them now.
+import type { Context, Model, PiContext } from "../../shared/hosts/types.ts";
+import { nameOf } from "../../shared/models.ts";
+import { findModel, newestFirst } from "../../shared/session/branch.ts";
+import { warnOnce } from "../../shared/session/notify.ts";
+import { isCooling, promisedPause } from "./health.ts";
+import type { Candidate } from "./router/plan.ts";
+
+/** Room for the reply, and for a tokenizer that counts differently. */
+const USABLE_SHARE = 0.9;
+
+export function holds({ contextWindow }: Model, tokens: number | null | undefined): boolean {
+  return !contextWindow || (tokens ?? 0) <= contextWindow * USABLE_SHARE;
+}
+
+function hasImages(ctx: Context): boolean {
+  for (const { type, message } of newestFirst(ctx.sessionManager)) {
+    if (type === "compaction") break;
+    if (Array.isArray(message?.content) && message.content.some((block) => block.type === "image")) return true;
+  }
+  return false;
+}
+
+/** The models that the host can use, of those named. The others are reported. */
+export function candidatesAmong(ctx: PiContext, names: string[], now: number): Candidate[] {
+  let tokens: number | undefined;
+  let images: boolean | undefined;
+  return names.flatMap((name) => {
+    const found = findModel(ctx, name);
+    if (!found || !ctx.modelRegistry.hasConfiguredAuth(found)) {
+      warnOnce(
+        ctx,
+        `skipping ${name}: Pi ${found ? "has no key for it" : "does not know it"}. Run \`evenkeel check\`.`,
+      );
+      return [];
+    }
+    const model = nameOf(found);
+    const fits = (): boolean => {
+      tokens ??= ctx.getContextUsage()?.tokens ?? 0;
+      if (!holds(found, tokens) || found.input.includes("image")) return holds(found, tokens);
+      images ??= hasImages(ctx);
+      return !images;
+    };
+    return [{ model, fits, cooling: isCooling(model, now), pausedUntil: promisedPause(model, now) }];
+  });
+}

@@ -1,0 +1,117 @@
+// What to do after a failure. Pure: the same outage and candidates always give the same step.
+import type { Policy } from "../../../shared/policy/load.ts";
+import { KINDS, type Kind } from "../errors/classify.ts";
+import { deservesRetry, type Failure } from "../errors/failure.ts";
+
+const FIRST_PROBE_MS = 2000;
+const LONGEST_PROBE_MS = 60_000;
+/** Every wait spends at least this much of the budget, so no provider can keep a prompt going for ever. */
+const SHORTEST_WAIT_MS = 1000;
+
+export interface Candidate {
+  model: string;
+  /** Whether it can hold the conversation and its images. Slow in a long session, so it is asked last. */
+  fits(): boolean;
+  cooling: boolean;
+  /** The end of a wait that its provider asked of us before this outage. */
+  pausedUntil?: number;
+}
+
+/** Everything that has failed since the last answer. */
+export interface Outage {
+  /** `spent` is true until a wait makes the model worth asking again. */
+  failed: Record<string, { kind: Kind; resetAt?: number; spent: boolean }>;
+  /** The model that failed last. */
+  last?: string;
+  hops: number;
+  waits: number;
+  waitedMs: number;
+}
+
+export const CALM: Outage = { failed: {}, hops: 0, waits: 0, waitedMs: 0 };
+
+export type Step =
+  { action: "ask"; model: string } | { action: "wait"; ms: number } | { action: "stop"; why: string; resetAt?: number };
+
+export function afterFailure(outage: Outage, model: string, failure: Failure): Outage {
+  const spent = model in outage.failed || !deservesRetry(failure);
+  const failed = { ...outage.failed, [model]: { kind: failure.kind, resetAt: failure.resetAt, spent } };
+  return { ...outage, failed, last: model, hops: outage.hops + Number(model !== (outage.last ?? model)) };
+}
+
+export function afterWait(outage: Outage, ms: number, now: number): Outage {
+  const failed = Object.entries(outage.failed).map(([model, last]) => {
+    const due = KINDS[last.kind].heals && (last.resetAt ?? now) <= now;
+    return [model, { ...last, spent: !due }];
+  });
+  return {
+    ...outage,
+    failed: Object.fromEntries(failed),
+    hops: 0,
+    waits: outage.waits + 1,
+    waitedMs: outage.waitedMs + ms,
+  };
+}
+
+/** When every route drops at once, the fault is this machine's. */
+export function isOffline({ failed }: Outage, candidates: Candidate[]): boolean {
+  return candidates.every(({ model }) => failed[model]?.kind === "network" && failed[model].spent);
+}
+
+/** Best first. A cooldown is advice: it moves a model back, and never rules it out. */
+function ranked(candidates: Candidate[]): Candidate[] {
+  const penalty = ({ fits, cooling }: Candidate): number => (fits() ? 0 : 2) + (cooling ? 1 : 0);
+  return candidates.toSorted((a, b) => penalty(a) - penalty(b));
+}
+
+/** `candidates` are in order of preference, the primary first; `live` is the one that the session is on. */
+export function planAfterFailure(
+  outage: Outage,
+  live: string,
+  candidates: Candidate[],
+  limits: Pick<Policy["fallback"], "max_fallback_attempts" | "max_wait_seconds">,
+  now: number,
+): Step {
+  if (outage.waits === 0 && outage.failed[live]?.spent === false) return { action: "ask", model: live };
+
+  const lastWords = candidates.map(
+    ({ model, pausedUntil }) =>
+      outage.failed[model] ??
+      (pausedUntil ? { kind: "rate_limit" as const, resetAt: pausedUntil, spent: true } : undefined),
+  );
+  const budgetMs = limits.max_wait_seconds * 1000 - outage.waitedMs;
+  // A model that is too small means compacting, which is worse than a wait whose end is known.
+  const roomIsComing = candidates.some(({ fits }, index) => {
+    const last = lastWords[index];
+    return (
+      last?.resetAt && KINDS[last.kind].heals && Math.max(SHORTEST_WAIT_MS, last.resetAt - now) <= budgetMs && fits()
+    );
+  });
+  const [best] = ranked(candidates.filter(({ fits }, index) => !lastWords[index]?.spent && (!roomIsComing || fits())));
+  if (best && (best.model === live || outage.hops < limits.max_fallback_attempts))
+    return { action: "ask", model: best.model };
+  if (best) return { action: "stop", why: `max_fallback_attempts (${limits.max_fallback_attempts}) is used up` };
+
+  const healing = lastWords.flatMap((last) => (last && KINDS[last.kind].heals ? [last.resetAt] : []));
+  if (healing.length === 0) return { action: "stop", why: "no model is left, and waiting cannot help" };
+  const probeMs = Math.min(FIRST_PROBE_MS * 2 ** outage.waits, LONGEST_PROBE_MS);
+  const ms = Math.max(SHORTEST_WAIT_MS, Math.min(...healing.map((reset) => (reset ? reset - now : probeMs))));
+  if (ms <= budgetMs) return { action: "wait", ms };
+  const resets = healing.filter((reset) => reset !== undefined);
+  return {
+    action: "stop",
+    why: `no model is left, and none is due within max_wait_seconds (${limits.max_wait_seconds})`,
+    resetAt: resets.length > 0 ? Math.min(...resets) : undefined,
+  };
+}
+
+/** The model for a request that follows no failure. A stand-in that works is kept over a better one, for its cache. */
+export function planRequest(live: string, candidates: Candidate[]): Step {
+  const [primary, ...standIns] = candidates;
+  const order = [primary, standIns.find(({ model }) => model === live), ...standIns].filter((one) => one !== undefined);
+  const best =
+    order.find(({ model, cooling, fits }) => !cooling && (model === live || fits())) ??
+    // A cooldown never stops a session from trying.
+    order.find(({ pausedUntil, fits }) => !pausedUntil && fits());
+  return { action: "ask", model: best?.model ?? live };
+}

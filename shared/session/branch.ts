@@ -1,0 +1,68 @@
+// Reading a session the same way on both hosts.
+import type { Context, Entry, Message } from "../hosts/types.ts";
+import { keyOf, nameOf, splitName } from "../models.ts";
+import { attempt, isRecord } from "../state/read.ts";
+
+export interface Branch {
+  getLeafId(): string | null;
+  getEntry(id: string): unknown;
+}
+
+/** The current branch, newest first. Fetching it whole costs tens of milliseconds in a long session. */
+export function* newestFirst(branch: Branch): Generator<Entry> {
+  for (let id = branch.getLeafId(); id; ) {
+    const entry = branch.getEntry(id) as Entry | undefined;
+    if (!entry) return;
+    yield entry;
+    id = entry.parentId;
+  }
+}
+
+export function newest(branch: Branch, matches: (entry: Entry) => boolean): Entry | undefined {
+  for (const entry of newestFirst(branch)) if (matches(entry)) return entry;
+  return undefined;
+}
+
+export function textOf({ content = "" }: Message): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((block) => (block.type === "text" ? [block.text ?? ""] : [])).join("\n");
+}
+
+export function liveModel(ctx: Context): string | undefined {
+  return ctx.model && nameOf(ctx.model);
+}
+
+/** The model named in a stream's frame: chat completions, Anthropic, OpenAI Responses or Google. */
+export function modelIn(frame: unknown): string | undefined {
+  if (!isRecord(frame)) return undefined;
+  const { model = frame.modelVersion } = [frame.message, frame.response].find(isRecord) ?? frame;
+  return typeof model === "string" && model ? model : undefined;
+}
+
+export function blockedFor(reason: string | undefined): { block: true; reason: string } | undefined {
+  return reason ? { block: true, reason } : undefined;
+}
+
+/**
+ * Calls `handler` as each switch of model is logged, with the rest of the entry. No event tells as much: omp has none,
+ * and Pi's skips a choice of the model that is already live. Returns the function that stops it.
+ */
+export function onModelEntry({ sessionManager }: Context, handler: (...details: unknown[]) => void): () => void {
+  const log = sessionManager as { appendModelChange?(...args: unknown[]): unknown };
+  const append = log.appendModelChange;
+  log.appendModelChange = (...args) => {
+    const id = append?.apply(log, args);
+    attempt(() => handler(...args.slice(1)));
+    return id;
+  };
+  return () => Object.assign(log, { appendModelChange: append });
+}
+
+/** Exact but for letter case. The hosts' own matching is fuzzy, and could reach any model. */
+export function findModel<Ctx extends Context>(ctx: Ctx, name: string): Ctx["model"] {
+  const { provider, id } = splitName(name);
+  const key = keyOf(name);
+  const registry = ctx.modelRegistry;
+  return (registry.find(provider, id) ??
+    registry.getAll().find((model) => nameOf(model).toLowerCase() === key)) as Ctx["model"];
+}

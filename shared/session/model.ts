@@ -1,0 +1,31 @@
+// Which model a session belongs on and which it is on, as a pure function of what has happened.
+
+/** Who set the live model. `chain` is the host's own fallback, and `other` anything else that is not the user. */
+export type Mover = "user" | "router" | "chain" | "other";
+
+export interface SessionModel {
+  /** The primary at launch. */
+  asked?: string;
+  /** The model that the user last chose. */
+  primary?: string;
+  /** The model that the next request would go to. */
+  live?: string;
+  cause: Mover;
+}
+
+export type ModelChange =
+  { type: "opened"; live?: string; primary?: string } | { type: "switched"; live?: string; by: Mover };
+
+export function afterChange(model: SessionModel, change: ModelChange): SessionModel {
+  const { live } = change;
+  switch (change.type) {
+    case "opened": {
+      const primary = change.primary ?? live;
+      return { asked: model.asked ?? primary, primary, live, cause: primary === live ? "user" : "router" };
+    }
+    case "switched": {
+      const primary = change.by === "user" ? live : (model.primary ?? live);
+      return { asked: model.asked ?? primary, primary, live, cause: primary === live ? "user" : change.by };
+    }
+  }
+}

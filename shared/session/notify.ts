@@ -1,0 +1,31 @@
+// Telling the user, without touching the model's context.
+import type { Context } from "../hosts/types.ts";
+import { processState } from "../process-state.ts";
+import { messageOf, printable } from "../text/text.ts";
+
+type Level = "info" | "warning" | "error";
+
+/** With no UI a notice would vanish, so it goes to stderr. */
+export function notify(ctx: Context, text: string, level: Level = "info"): void {
+  const line = `evenkeel: ${printable(text)}`;
+  if (ctx.hasUI) ctx.ui.notify(line, level);
+  else process.stderr.write(`${line}\n`);
+}
+
+export function warnOnce(ctx: Context, text: string, topic: string = text): void {
+  const said = processState("said", () => new Set<string>());
+  if (said.has(topic)) return;
+  said.add(topic);
+  notify(ctx, text, "warning");
+}
+
+/** Runs a write to the state folder, and says whether it worked. A failure never reaches the host. */
+export function tryWrite(ctx: Context, write: () => void): boolean {
+  try {
+    write();
+    return true;
+  } catch (error) {
+    warnOnce(ctx, `cannot write its state (${messageOf(error)}). The session goes on without it.`, "write");
+    return false;
+  }
+}

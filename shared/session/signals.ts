@@ -1,0 +1,19 @@
+// What the extensions tell each other, over the host's event bus.
+import type { Api } from "../hosts/types.ts";
+
+export type Signal =
+  /** Why the session cannot use its own model, and until when. */
+  | { type: "outage"; reason: string; until?: number }
+  | { type: "waiting"; until: number }
+  /** The run is being stopped, and this is its real error. */
+  | { type: "stopped"; error: string };
+
+const CHANNEL = "evenkeel:signal";
+
+export function announce(api: Api, signal: Signal): void {
+  api.events.emit(CHANNEL, signal);
+}
+
+export function listen(api: Api, handler: (signal: Signal) => void): void {
+  api.events.on(CHANNEL, (signal) => handler(signal as Signal));
+}

@@ -1,0 +1,47 @@
+// Which task this process works on. A host that an agent starts inherits its parent's variables, but not its task.
+import { resolve } from "node:path";
+import { processState } from "../process-state.ts";
+import { expandHome, isSafeName } from "../state/paths.ts";
+
+/** The last of the arguments that `evenkeel run` adds. */
+export const LAUNCH_FLAG = "evenkeel-task";
+
+export interface Assignment {
+  task?: string;
+  recordFile?: string;
+  /** A task name that was given, and cannot be used. */
+  badName?: string;
+}
+
+/** The variables that this process was given on purpose, as against those that an ancestor has already claimed. */
+export function unclaimed(): Assignment {
+  const { env } = process;
+  const task = env.EVENKEEL_TASK === env.EVENKEEL_CLAIMED_TASK ? undefined : env.EVENKEEL_TASK;
+  const file = env.EVENKEEL_LIVE_MODEL_FILE === env.EVENKEEL_CLAIMED_FILE ? undefined : env.EVENKEEL_LIVE_MODEL_FILE;
+  return {
+    ...(task && (isSafeName(task) ? { task } : { badName: task })),
+    recordFile: file ? resolve(expandHome(file)) : undefined,
+  };
+}
+
+export function claimAssignment(): Assignment {
+  return processState("assignment", () => {
+    const assignment = unclaimed();
+    const { env } = process;
+    if (env.EVENKEEL_TASK) env.EVENKEEL_CLAIMED_TASK = env.EVENKEEL_TASK;
+    if (env.EVENKEEL_LIVE_MODEL_FILE) env.EVENKEEL_CLAIMED_FILE = env.EVENKEEL_LIVE_MODEL_FILE;
+    return assignment;
+  });
+}
+
+/** The model asked for at launch: the first that any extension of this process reports. */
+export function launchModel(model: string | undefined): string | undefined {
+  const launch = processState<{ model?: string }>("launch", () => ({}));
+  launch.model ??= model;
+  return launch.model;
+}
+
+/** Set only in a panel's member, and in whatever that starts. */
+export function panelReportFile(): string | undefined {
+  return process.env.EVENKEEL_PANEL_REPORT || undefined;
+}

@@ -1,0 +1,41 @@
+// A lock that a dead holder cannot block: a folder of numbered links, of which the highest holds it.
+// Taking it creates the next number, which the file system grants to one process only.
+import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, listFolder } from "./read.ts";
+import type { Owner } from "./schema.ts";
+
+export interface Lock {
+  folder: string;
+  turn: number;
+  holder?: Owner;
+  since: number;
+}
+
+function turns(folder: string): number[] {
+  return listFolder(folder).map(Number).filter(Number.isSafeInteger);
+}
+
+export function readLock(folder: string): Lock {
+  const turn = Math.max(0, ...turns(folder));
+  const [pid, start, since] = attempt(() => readlinkSync(join(folder, String(turn))))?.split(" ") ?? [];
+  return { folder, turn, holder: start ? { pid: Number(pid), start } : undefined, since: Number(since ?? 0) };
+}
+
+/** Takes the lock from the state that was `seen`. Returns undefined if anyone else has taken it since. */
+export function takeLock(seen: Lock, holder: Owner, now: number = Date.now()): Lock | undefined {
+  const { folder } = seen;
+  const turn = seen.turn + 1;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  try {
+    symlinkSync(`${holder.pid} ${holder.start} ${now}`, join(folder, String(turn)));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return undefined;
+    throw error;
+  }
+  const all = turns(folder);
+  // The number may have been free only because a later holder swept it away.
+  if (all.some((other) => other > turn)) return undefined;
+  for (const old of all) if (old < turn) rmSync(join(folder, String(old)), { force: true });
+  return { folder, turn, holder, since: now };
+}

@@ -1,0 +1,24 @@
+// policy-cache.json: the last sound policy, parsed. Loading a YAML parser is most of what a launch would cost.
+import { statSync } from "node:fs";
+import { type Static, Type } from "@sinclair/typebox";
+import { statePath } from "./paths.ts";
+import { attempt, readJson, readText } from "./read.ts";
+import { compile, Version } from "./schema.ts";
+import { writeJson } from "./write.ts";
+
+const PolicyCache = Type.Object({ version: Version, text: Type.String(), data: Type.Unknown() });
+export const isPolicyCache = compile(PolicyCache);
+
+const CACHE = "policy-cache.json";
+
+/** What the file parses to, if it is to the byte what was parsed before. */
+export function cachedData(file: string): unknown {
+  const cache = readJson(statePath(CACHE), isPolicyCache);
+  const sameSize = cache && attempt(() => statSync(file).size) === Buffer.byteLength(cache.text);
+  return sameSize && readText(file) === cache.text ? cache.data : undefined;
+}
+
+export function keepData(text: string, data: unknown): void {
+  const cache: Static<typeof PolicyCache> = { version: 1, text, data };
+  attempt(() => writeJson(statePath(CACHE), cache));
+}

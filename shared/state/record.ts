@@ -1,0 +1,37 @@
+// The live-model record: `key=value` lines, for supervisors written in anything.
+import { oneLine, timestamp } from "../text/text.ts";
+import { readText } from "./read.ts";
+import type { Owner } from "./schema.ts";
+
+export const STATES = ["working", "idle", "waiting", "failed", "ended", "dead"] as const;
+const TEXT_KEYS = ["model", "recorded", "drift", "reason", "until", "error", "problem", "host", "pointer"] as const;
+
+export type State = (typeof STATES)[number];
+export type Facts = { state: State } & { [Key in (typeof TEXT_KEYS)[number]]?: string };
+export type LiveRecord = Facts & { owner: Owner; updated?: string };
+
+export function formatFacts(facts: Facts): string {
+  const keys = ["state", ...TEXT_KEYS] as const;
+  return keys.map((key) => (facts[key] ? `${key}=${oneLine(facts[key])}\n` : "")).join("");
+}
+
+export function formatRecord(facts: string, owner: Owner, now: number): string {
+  return `version=1\n${facts}pid=${owner.pid}\npid_start=${owner.start}\nupdated=${timestamp(now)}\n`;
+}
+
+export function parseRecord(text: string): LiveRecord | undefined {
+  const fields: Record<string, string | undefined> = {};
+  // We wrote it clean, but the file may have been changed since.
+  const isPlain = /^[\n -~]*$/.test(text);
+  for (const line of text.split("\n")) {
+    const equals = line.indexOf("=");
+    if (equals > 0) fields[line.slice(0, equals)] = isPlain ? line.slice(equals + 1) : oneLine(line.slice(equals + 1));
+  }
+  const { state, pid, pid_start: start, updated } = fields;
+  if (!STATES.includes(state as State) || !(Number(pid) > 0) || !start || !updated) return undefined;
+  return Object.assign(fields as Facts, { owner: { pid: Number(pid), start } });
+}
+
+export function readRecord(file: string): LiveRecord | undefined {
+  return parseRecord(readText(file) ?? "");
+}
