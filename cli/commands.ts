@@ -13,9 +13,10 @@ const COMMANDS: Record<string, Command> = {
     load: () => import("./policy/init.ts"),
   },
   check: {
-    usage: "check [--config OVERLAY]... [--host omp|pi] [--json]",
+    usage: "check [--config OVERLAY]... [--host omp|pi|PATH] [--json]",
     summary: "Find the mistakes that the hosts accept in silence",
-    details: "Asks each installed host for its models, and omp for its chains. Exits 1 if it finds anything.",
+    details:
+      "Asks each installed host for its models, what evenkeel cannot do on it, and omp for its chains. Exits 1 if it finds anything.",
     load: () => import("./policy/check.ts"),
   },
   overlay: {
@@ -24,13 +25,13 @@ const COMMANDS: Record<string, Command> = {
     load: () => import("./policy/print-overlay.ts"),
   },
   drill: {
-    usage: "drill [--host omp|pi] [--config OVERLAY]... [--example] [--bare | --compare] [--json]",
-    summary: "Rehearse an outage on the installed hosts, with scripted providers",
+    usage: "drill [--host omp|pi|PATH] [--config OVERLAY]... [--example] [--bare | --compare] [--json]",
+    summary: "Rehearse outages and a crash on the installed hosts, with scripted providers",
     details: `  --config   add one of your own omp overlays
   --example  use the example policy, even if you have one
   --bare     leave evenkeel out, to see what the host does alone
   --compare  show the first class both without and with evenkeel
-Exits 1 if a model outside the class got a request, or an equal that should have answered did not.`,
+Exits 1 if any request went to the wrong model or was one too many, or a run did not end as it should.`,
     load: () => import("./lab/drill.ts"),
   },
   status: STATUS,

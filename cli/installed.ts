@@ -1,6 +1,6 @@
 // Finding the hosts, and evenkeel's own files.
 import { existsSync, realpathSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { HOSTS, PROFILES } from "../shared/hosts/profiles.ts";
 import type { HostName, Profile } from "../shared/hosts/types.ts";
@@ -23,8 +23,17 @@ function nodeFor({ node: oldest }: Profile): string | undefined {
   return process.env.EVENKEEL_PI_NODE ?? (runsIt ? process.execPath : undefined);
 }
 
+const variableOf = (host: HostName): string => `EVENKEEL_${host.toUpperCase()}`;
+
+/** $EVENKEEL_OMP and $EVENKEEL_PI name a host that is not the one on PATH. */
+function programOf(host: HostName): string | undefined {
+  const named = process.env[variableOf(host)];
+  if (named && !existsSync(named)) throw new Refusal(2, `there is no ${host} at ${named}`);
+  return named || onPath(host);
+}
+
 /** The words that start an installed host, with no need of a PATH. */
-export function hostCommand(host: HostName, file: string | undefined = onPath(host)): string[] | undefined {
+export function hostCommand(host: HostName, file: string | undefined = programOf(host)): string[] | undefined {
   const program = file && realpathSync(file);
   if (!program || !/\.[cm]?[jt]s$/.test(program)) return program ? [program] : undefined;
   const runtime = nodeFor(PROFILES[host]) || onPath("bun");
@@ -37,9 +46,10 @@ export function parseHost(name: string): HostName {
   return host;
 }
 
-/** The host that was asked for, or else those that are installed. */
+/** The host that was asked for by name or by path, or else those that are installed. */
 export function chooseHosts(asked: string | undefined): HostName[] {
-  const wanted = asked === undefined ? HOSTS : [parseHost(asked)];
+  const wanted = asked === undefined ? HOSTS : [parseHost(basename(asked))];
+  if (asked?.includes("/")) for (const host of wanted) process.env[variableOf(host)] = resolve(asked);
   const found = wanted.filter((host) => hostCommand(host));
   if (found.length > 0) return found;
   throw new Refusal(

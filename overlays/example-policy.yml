@@ -2,6 +2,7 @@
 # Each member of a class may hop to its equals and to nothing else. overlays/pins.yml explains the other switches.
 retry:
   modelFallback: true
+  fallbackOn: any
   fallbackRevertPolicy: cooldown-expiry
   usageAwareFallback: false
   maxDelayMs: 300000
@@ -53,8 +54,10 @@ providers:
     serverSideFallback: false
 prewalk:
   enabled: false
+  auto: off
 task:
   prewalk: false
+  agentPrewalkAuto: null
 compaction:
   methodOrder:
     - remote

@@ -9,7 +9,9 @@ providers:
     serverSideFallback: false
 prewalk:
   enabled: false
+  auto: "off"
 task:
   prewalk: false
+  agentPrewalkAuto: null
 compaction:
   methodOrder: [remote, snapcompact, handoff, shake]

@@ -1,6 +1,8 @@
 # For any models: let omp's chains hop, come back afterwards, and close its other routes to a different model.
 retry:
   modelFallback: true
+  # Any other value keeps a 401 or a 503 from reaching an equal.
+  fallbackOn: any
   # Under `never`, one bad minute leaves a session on its stand-in for good.
   fallbackRevertPolicy: cooldown-expiry
   # Switches before anything has failed, and never switches back.
@@ -12,11 +14,14 @@ contextPromotion:
 providers:
   anthropic:
     serverSideFallback: false
-# Both hand the work to the `smol` role once editing begins.
+# These hand the work to the `smol` role once editing begins.
 prewalk:
   enabled: false
+  auto: "off"
 task:
   prewalk: false
+  agentPrewalkAuto: null
 # omp's default order without `soft`, which asks every role's model for the summary until one answers.
+# The extension puts `soft` back, since it holds summaries to the class by itself.
 compaction:
   methodOrder: [remote, snapcompact, handoff, shake]

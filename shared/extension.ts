@@ -1,7 +1,8 @@
 // How an extension starts: once per session however often it is loaded, sharing one host, policy and /evenkeel.
 import { connectTo } from "./hosts/connect.ts";
 import type { Api, Context, Host } from "./hosts/types.ts";
-import { findPolicy, loadPolicy, type Policy, withoutHops } from "./policy/load.ts";
+import { type FollowedPolicy, followPolicy } from "./policy/follow.ts";
+import { withoutHops } from "./policy/load.ts";
 import { type ModelOwner, ownModel } from "./session/model-owner.ts";
 import { notify, warnOnce } from "./session/notify.ts";
 import { claimAssignment, panelReportFile } from "./session/task.ts";
@@ -13,7 +14,7 @@ export type Section = (ctx: Context, topic: string) => string[] | Promise<string
 export interface Setup {
   host: Host;
   owner: ModelOwner;
-  policy: Policy;
+  policy: FollowedPolicy;
   loaded: Set<string>;
   sections: Section[];
 }
@@ -29,23 +30,25 @@ function pinPaths(): void {
 
 async function startSuite(host: Host): Promise<Setup> {
   pinPaths();
-  const written = await loadPolicy(findPolicy(), {
-    fallbackJson: host.profile.fallbackJson?.(),
-    // A session with no task leaves nothing behind.
-    keep: claimAssignment().task !== undefined,
-  });
-  const policy = panelReportFile() ? withoutHops(written) : written;
-  const suite: Setup = { host, owner: ownModel(host), policy, loaded: new Set(), sections: [] };
+  // A session with no task leaves nothing behind.
+  const options = { fallbackJson: host.profile.fallbackJson?.(), keep: claimAssignment().task !== undefined };
+  const policy = await followPolicy(options, (written) => (panelReportFile() ? withoutHops(written) : written));
+  const suite: Setup = { host, owner: ownModel(host, policy), policy, loaded: new Set(), sections: [] };
   host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite));
-  host.onSession((ctx) => {
-    if (policy.problems.length > 0) warnOnce(ctx, policy.problems.join("\n"));
-  });
+  const reportProblems = (ctx: Context): void => {
+    const { problems } = policy.current();
+    if (problems.length > 0) warnOnce(ctx, problems.join("\n"));
+  };
+  host.onSession(reportProblems);
+  policy.onChange(reportProblems);
   host.api.registerCommand("evenkeel", {
     description: "Show which model is answering, and why",
     async handler(topic: string, ctx: Context) {
+      await policy.refresh(ctx);
+      const { file = "none (`evenkeel init` writes one)", problems } = policy.current();
       const sections = await Promise.all(suite.sections.map((section) => section(ctx, topic.trim())));
-      const source = policy.file ?? "none (`evenkeel init` writes one)";
-      notify(ctx, [`policy: ${source}`, ...policy.problems, ...sections.flat()].join("\n"));
+      const lost = (await host.lacks(ctx)).map((ability) => `lost: ${ability}`);
+      notify(ctx, [`policy: ${file}`, ...problems, ...sections.flat(), ...lost].join("\n"));
     },
   });
   return suite;

@@ -56,3 +56,7 @@ export function sameWeights(a: string, b: string): boolean {
   };
   return identity(a) === identity(b);
 }
+
+export function isAmong(models: string[], model: string): boolean {
+  return models.some((other) => sameName(other, model));
+}

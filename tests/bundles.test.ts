@@ -18,7 +18,7 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.script(A, BAD_KEY);
     const session = await rig.rpc(host, {
       load: ["suite", ...EXTENSIONS],
-      args: ["-e", root(), ...(await rig.hopping(host))],
+      args: ["-e", root()],
     });
     await session.prompt();
     expect(rig.asked()).toEqual([A, B]);

@@ -9,7 +9,6 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.script(A, THROTTLED);
     // Permissions do not stop root; a file where the folder should be stops everyone.
     const session = await rig.rpc(host, {
-      args: await rig.hopping(host),
       env: { EVENKEEL_HOME: rig.write("a-file", "") },
     });
     await session.prompt();
@@ -43,7 +42,7 @@ describe.each(HOSTS)("on %s", (host) => {
   test("a 10 MB error body fails over, and little of it is kept", async () => {
     const rig = await setUp();
     rig.script(A, refusal(429, `Rate limit ${'<a "token": eyJ 1 s '.repeat(500_000)}`));
-    expect((await rig.print(host, { args: await rig.hopping(host) })).code).toBe(0);
+    expect((await rig.print(host)).code).toBe(0);
     expect(rig.asked()).toEqual([A, B]);
     expect(
       rig.read(`${STATE}/cooldowns/a%2Fstrong.json`).length + rig.read(`${STATE}/tasks/t/live-model`).length,

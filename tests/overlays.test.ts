@@ -1,5 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { PINS } from "../shared/hosts/omp/chains.ts";
+import { valueAt } from "../shared/hosts/omp/settings.ts";
 import { A, B, BAD_KEY, C, type Rig, refusal, root, setUp, sleep, until, W } from "./support/index.ts";
 
 const [SOL, SONNET, OPUS] = ["openai-codex/gpt-6.1-sol", "anthropic/claude-sonnet-5-5", "anthropic/claude-opus-5-6"];
@@ -15,6 +18,11 @@ async function askedWith(rig: Rig, args: string[], model = A) {
 }
 
 describe("pins.yml", () => {
+  test("holds the pins that the extension and the generated overlay set", () => {
+    const written = parse(readFileSync(root("overlays/pins.yml"), "utf8"));
+    expect(Object.fromEntries(Object.keys(PINS).map((id) => [id, valueAt(written, id)]))).toEqual(PINS);
+  });
+
   test.each([
     ["with it, a session hops and returns", overlay("pins"), [A, B, A]],
     ["control: under a global `never` it stays away", [], [A, B, B]],
@@ -120,31 +128,27 @@ describe("the generated overlay", () => {
     });
     const before = rig.read("home/.omp/agent/config.yml");
     for (const model of [A, B, C]) rig.script(model, BAD_KEY);
-    expect(await askedWith(rig, await rig.hopping("omp"), `${A}:high`)).toEqual([A, B]);
-    expect(await askedWith(rig, await rig.hopping("omp"), C)).toEqual([C, W]);
+    expect(await askedWith(rig, await rig.overlay(), `${A}:high`)).toEqual([A, B]);
+    expect(await askedWith(rig, await rig.overlay(), C)).toEqual([C, W]);
     expect(rig.read("home/.omp/agent/config.yml")).toBe(before);
   });
 
   test("makes fallback_models the default chain, for models in no class only", async () => {
     const rig = await setUp({ policy: { classes: { strong: [A] }, fallback: { fallback_models: [W] } } });
     for (const model of [A, C]) rig.script(model, BAD_KEY);
-    expect(await askedWith(rig, await rig.hopping("omp"), C)).toEqual([C, W]);
-    expect(await askedWith(rig, await rig.hopping("omp"))).toEqual([A]);
+    expect(await askedWith(rig, await rig.overlay(), C)).toEqual([C, W]);
+    expect(await askedWith(rig, await rig.overlay())).toEqual([A]);
   });
 
-  test("carries the wait budget: a short reset is waited for visibly, a long one is not", async () => {
+  test("carries the wait budget: a short reset is waited for, a long one is not", async () => {
     const rig = await setUp({ policy: { classes: { strong: [A] }, fallback: { max_wait_seconds: 5 } } });
     const limited = (ms: number) => ({
       status: 200,
       body: { error: { code: 429, message: `Rate limit reached retry-after-ms=${ms}` } },
     });
     rig.script(A, [limited(1500), limited(1500), { text: "done" }]);
-    const run = rig.print("omp", { args: await rig.hopping("omp") });
-    await until(() => rig.record().state === "waiting");
-    expect((await run).code).toBe(0);
+    expect((await rig.print("omp", alone(await rig.overlay()))).code).toBe(0);
     rig.script(A, limited(20_000));
-    rig.requests.length = 0;
-    expect((await rig.print("omp", { args: await rig.hopping("omp") })).code).toBe(1);
-    expect(rig.asked()).toEqual([A, A]);
+    expect(await askedWith(rig, await rig.overlay())).toEqual([A, A]);
   });
 });

@@ -65,7 +65,7 @@ function catalogue(models: LabModel[], port: number, host: HostName): object {
     if (keyless && !HOMES[host].takesKeyless) continue;
     const { provider, id } = splitName(name);
     const baseUrl = `http://127.0.0.1:${port}/${encodeURIComponent(provider)}${api === "anthropic-messages" ? "" : "/v1"}`;
-    providers[provider] ??= { ...{ baseUrl, api, apiKey: keyless ? undefined : "lab-key" }, models: [] };
+    providers[provider] ??= { ...{ baseUrl, api, apiKey: keyless ? undefined : `lab-key-${provider}` }, models: [] };
     const cost = { input: 1, output: 5, cacheRead: 0, cacheWrite: 0 };
     providers[provider].models.push({
       id,

@@ -24,7 +24,7 @@ export interface Reply {
   status?: number;
   headers?: Record<string, string>;
   body?: unknown;
-  /** After any text: cut the connection, or send only keep-alives. */
+  /** After any text or tool call: cut the connection, or send only keep-alives. */
   end?: "drop" | "stall";
 }
 
@@ -33,6 +33,7 @@ export interface Received {
   model: string;
   body: Record<string, unknown>;
   raw: string;
+  headers: IncomingMessage["headers"];
   at: number;
 }
 
@@ -58,17 +59,19 @@ async function play(reply: Reply, path: string, id: string, response: ServerResp
     const type = typeof reply.body === "string" ? "text/plain" : "application/json";
     return void response.writeHead(reply.status, { "content-type": type, ...reply.headers }).end(body);
   }
-  if (reply.end === "drop" && !reply.text) return void response.destroy();
+  if (reply.end === "drop" && !reply.text && !reply.tool) return void response.destroy();
   const { servedBy = id, tool, inputTokens = 100, truncated = false } = reply;
   const frames = framesFor(path, { model: servedBy, tool, inputTokens, truncated });
   response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
-  if (reply.status) return void response.end(frames.error(body));
+  if (reply.status && !reply.text) return void response.end(frames.error(body));
   const pieces = [reply.text ?? []].flat();
   response.write(frames.open());
   for (const piece of pieces) {
     response.write(frames.text(piece));
     if (reply.gapMs) await sleep(reply.gapMs);
   }
+  if (reply.status) return void response.end(frames.error(body));
+  if (reply.end && tool) response.write(frames.call());
   if (!reply.end) return void response.end(frames.close(pieces.join("")));
   const timer = setInterval(
     () => (reply.end === "drop" ? response.destroy() : response.write(": keep-alive\n\n")),
@@ -104,6 +107,7 @@ export async function startProvider(): Promise<Provider> {
       model: `${decodeURIComponent(url.split("/")[1] ?? "")}/${id}`,
       body,
       raw,
+      headers: request.headers,
       at: performance.now(),
     };
     requests.push(received);

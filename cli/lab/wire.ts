@@ -14,6 +14,8 @@ export interface Answer {
 export interface Frames {
   open(): string;
   text(delta: string): string;
+  /** The tool call alone, for a stream that is not closed. */
+  call(): string;
   close(text: string): string;
   error(body: string): string;
 }
@@ -42,6 +44,7 @@ function completions({ model, tool, inputTokens, truncated }: Answer): Frames {
   return {
     open: () => chunk({ role: "assistant" }),
     text: (content) => chunk({ content }),
+    call: () => chunk({ tool_calls: [call] }),
     close: () =>
       `${call ? chunk({ tool_calls: [call] }) : ""}${chunk({}, call ? "tool_calls" : truncated ? "length" : "stop", { usage })}data: [DONE]\n\n`,
     error: (body) => `data: ${body}\n\n`,
@@ -74,6 +77,7 @@ function anthropic({ model, tool, inputTokens, truncated }: Answer): Frames {
       event("message_start", { message }) +
       event("content_block_start", { index: 0, content_block: { type: "text", text: "" } }),
     text: (text) => event("content_block_delta", { index: 0, delta: { type: "text_delta", text } }),
+    call: () => call ?? "",
     close: () =>
       event("content_block_stop", { index: 0 }) +
       (call ?? "") +
@@ -100,6 +104,7 @@ function responses({ model, tool, inputTokens, truncated }: Answer): Frames {
       event("response.output_item.added", { output_index: 0, item: { ...item, content: [] } }) +
       event("response.content_part.added", { ...place, part: { type: "output_text", text: "" } }),
     text: (delta) => event("response.output_text.delta", { ...place, delta }),
+    call: () => event("response.output_item.added", { output_index: 1, item: call }),
     close: (text) =>
       event("response.output_item.done", {
         output_index: 0,

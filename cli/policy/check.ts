@@ -9,6 +9,7 @@ import { nearest } from "../../shared/text/suggest.ts";
 import { printable } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
+import { lostOn } from "../lab/abilities.ts";
 import { usableModels } from "./ask-host.ts";
 import { settingFindings } from "./omp/findings.ts";
 import { requiredPolicy } from "./valid.ts";
@@ -39,7 +40,8 @@ export default async function check(args: string[]): Promise<number> {
       unusableModels(await requiredPolicy(PROFILES[host].fallbackJson?.()), host, await usableModels(host)),
     ),
   );
-  const findings = [...inModels.flat(), ...inSettings].map(printable);
+  const lost = await Promise.all(hosts.map(lostOn));
+  const findings = [...inModels.flat(), ...inSettings, ...lost.flat()].map(printable);
   report(values.json, { policy: policy.file, hosts, findings }, () =>
     findings.length > 0
       ? findings.join("\n")

@@ -2,13 +2,16 @@
 import { once } from "node:events";
 import { constants, tmpdir } from "node:os";
 import { isatty } from "node:tty";
+import { quote } from "shlex";
 import { optionWords } from "../../shared/hosts/launch-line.ts";
+import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { Lock } from "../../shared/state/lock.ts";
 import { isWithin, recordPath, statePath } from "../../shared/state/paths.ts";
 import { attempt, realPath } from "../../shared/state/read.ts";
 import { formatFacts, formatRecord, readRecord } from "../../shared/state/record.ts";
 import { writeText } from "../../shared/state/write.ts";
 import { Refusal, say } from "../command.ts";
+import { packagePath } from "../installed.ts";
 import { type Invocation, type Launch, startHost } from "./launch.ts";
 
 const SESSION_FLAGS = [
@@ -63,6 +66,8 @@ export async function runInForeground(invocation: Invocation, lock: Lock): Promi
   warnIfTemporary(statePath(), "Set EVENKEEL_HOME to a lasting place.");
   if (!invocation.launch.policy.file)
     say("there is no policy, so nothing holds this session to a class; `evenkeel init` writes one");
+  const advice = PROFILES[invocation.launch.host].advice?.(invocation.launch.args);
+  if (advice) say(`${advice}. Run \`${invocation.launch.host} install ${quote(packagePath(""))}\`.`);
   // A terminal sends its keys to the host too, and a second SIGINT would force it to quit.
   const forwarded: readonly string[] = isatty(0) ? SENT_SIGNALS : [...SENT_SIGNALS, ...TYPED_SIGNALS];
   for (const signal of [...SENT_SIGNALS, ...TYPED_SIGNALS])

@@ -2,6 +2,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join, quote } from "shlex";
+import { namedModel } from "../../shared/hosts/launch-line.ts";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import type { Policy } from "../../shared/policy/load.ts";
@@ -13,7 +14,7 @@ import { readRecord } from "../../shared/state/record.ts";
 import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
 import { hostCommand, packagePath } from "../installed.ts";
-import { overlayOf } from "../policy/omp/overlay.ts";
+import { launchOverlayOf } from "../policy/omp/overlay.ts";
 
 export interface Launch {
   task: string;
@@ -73,7 +74,8 @@ export function invocationOf(launch: Launch): Invocation {
 
 export function writeLaunchFiles({ launch }: Invocation): void {
   if (!launch.session) makeFolder(taskPath(launch.task, "sessions"));
-  if (needsOverlay(launch)) writeText(taskPath(launch.task, "overlay.yml"), overlayOf(launch.policy));
+  if (needsOverlay(launch))
+    writeText(taskPath(launch.task, "overlay.yml"), launchOverlayOf(launch.policy, namedModel(launch.args)));
 }
 
 export function asShell({ words, env, launch }: Invocation): string {

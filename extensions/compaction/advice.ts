@@ -136,7 +136,7 @@ export function advise(advice: Advice, event: AdviceEvent, settings: Policy["com
         "compaction",
       );
     case "due": {
-      const why = precedence(event.reason, grace, event.usage);
+      const why = precedence(event.reason, settings.defer ? grace : "none", event.usage);
       const note: Note = [why ? "native-precedence" : "native-deferred", { reason: event.reason, why }];
       return {
         ...changed({ grace: why || grace === "in-run" ? "none" : grace }, note),

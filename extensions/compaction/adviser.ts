@@ -1,13 +1,14 @@
 // Runs the advice for one session: asks the judge in the background, and compacts. It is loaded only on an opt-in.
-import type { Setup } from "../../shared/extension.ts";
+import type { Section, Setup } from "../../shared/extension.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
 import type { Context } from "../../shared/hosts/types.ts";
-import { newest } from "../../shared/session/branch.ts";
+import { isOptedIn, type Policy } from "../../shared/policy/load.ts";
+import { isHeadless, newest } from "../../shared/session/branch.ts";
 import { notify, warnOnce } from "../../shared/session/notify.ts";
 import { secretsIn } from "../../shared/text/secrets.ts";
 import { errorLine, messageOf } from "../../shared/text/text.ts";
 import { type Advice, type AdviceEvent, type Advised, advise, FRESH } from "./advice.ts";
-import { fixedTokens, isInteractive, isQuiet, judgeKey, usageOf } from "./context.ts";
+import { fixedTokens, isQuiet, judgeKey, usageOf } from "./context.ts";
 import { buildExcerpt, type Excerpt } from "./excerpt.ts";
 import { askJudge, requestFor } from "./judge.ts";
 import type { Metrics } from "./metrics.ts";
@@ -33,18 +34,20 @@ async function explain(ctx: Context, topic: string, mode: string, { lastScore, o
   return [head, excerpt ? JSON.stringify(requestFor(excerpt), null, 2) : HOLDS_SECRET];
 }
 
-export function startAdviser({ host, owner, policy, sections }: Setup, record: Metrics): void {
-  const settings = policy.compaction;
+/** Returns its lines for `/evenkeel`. */
+export function startAdviser({ host, owner, policy }: Setup, record: Metrics): Section {
+  const settings = (): Policy["compaction"] => policy.current().compaction;
   const compactNow = onHost(host, {
-    omp: ({ api }) => connectOmp(api, tell, settings.defer),
-    pi: ({ api }) => connectPi(api, tell, settings.defer),
+    omp: ({ api }) => connectOmp(api, tell, settings().defer),
+    pi: ({ api }) => connectPi(api, tell, settings().defer),
   });
   let advice = FRESH;
   let judging: AbortController | undefined;
 
   async function judge(ctx: Context, signal: AbortSignal): Promise<unknown> {
-    const key = await judgeKey(ctx);
+    const [key] = await Promise.all([judgeKey(ctx), policy.refresh(ctx)]);
     if (signal.aborted) return;
+    if (!isOptedIn(settings())) return tell(ctx, { type: "withheld", why: "the policy no longer allows it" });
     const excerpt = key && excerptOf(ctx, key);
     if (!key || !excerpt) {
       if (key) record(ctx, "coverage-ineligible", { reason: "secret" });
@@ -73,7 +76,7 @@ export function startAdviser({ host, owner, policy, sections }: Setup, record: M
   }
 
   function tell(ctx: Context, event: AdviceEvent): Advised["action"] {
-    const { action, note, ...next } = advise(advice, event, settings, Date.now());
+    const { action, note, ...next } = advise(advice, event, settings(), Date.now());
     advice = next.advice;
     if (note) record(ctx, ...note);
     if (advice.activity.is !== "judging" || action === "judge") judging?.abort();
@@ -82,13 +85,14 @@ export function startAdviser({ host, owner, policy, sections }: Setup, record: M
     if (action === "judge" && judging) judge(ctx, judging.signal).catch(() => undefined);
     if (action === "compact") compact(ctx).catch(() => undefined);
     if (action === "hint") notify(ctx, "this is a good moment to /compact: the work looks finished.");
-    if (settings.mode === "hint") ctx.ui.setStatus(HINT_KEY, action === "hint" ? "good moment to /compact" : undefined);
+    if (settings().mode === "hint")
+      ctx.ui.setStatus(HINT_KEY, action === "hint" ? "good moment to /compact" : undefined);
     return action;
   }
 
   host.onSession((ctx) => {
     tell(ctx, { type: "interrupted", reason: "session" });
-    if (!isInteractive(ctx)) return;
+    if (isHeadless(ctx)) return;
     judgeKey(ctx)
       .then((key) => key || warnOnce(ctx, `compaction timing is idle: ${NO_KEY}.`))
       .catch(() => undefined);
@@ -97,11 +101,11 @@ export function startAdviser({ host, owner, policy, sections }: Setup, record: M
   host.onRun((ctx) => void tell(ctx, { type: "run" }));
   host.onReply((ctx, { stopReason }) => void tell(ctx, { type: "reply", stopReason }));
   host.onIdle((ctx) => {
-    const checkpoint = { interactive: isInteractive(ctx), quiet: isQuiet(ctx), usage: usageOf(ctx) };
+    const checkpoint = { interactive: !isHeadless(ctx), quiet: isQuiet(ctx), usage: usageOf(ctx) };
     record(ctx, "settled-idle", { contextTokens: checkpoint.usage?.tokens });
     tell(ctx, { type: "idle", checkpoint: { ...checkpoint, fixedTokens: () => fixedTokens(host.api, ctx) } });
   });
   host.onCompacted((ctx) => void tell(ctx, { type: "compacted" }));
   host.onExit((ctx) => void tell(ctx, { type: "interrupted", reason: "session" }));
-  sections.push((ctx, topic) => explain(ctx, topic, settings.mode, advice));
+  return (ctx, topic) => explain(ctx, topic, settings().mode, advice);
 }

@@ -10,10 +10,6 @@ export function usageOf(ctx: Context): Usage | undefined {
   return usage?.tokens ? { tokens: usage.tokens, window: usage.contextWindow } : undefined;
 }
 
-export function isInteractive({ mode }: Context): boolean {
-  return mode === "tui" || mode === "rpc";
-}
-
 export function isQuiet(ctx: Context): boolean {
   return ctx.isIdle() && !ctx.hasPendingMessages() && !(ctx.mode === "tui" && ctx.ui.getEditorText().trim());
 }

@@ -8,8 +8,9 @@ import { makeFolder } from "../../shared/state/write.ts";
 export type Note = [event: string, fields?: Record<string, string | number | boolean | null | undefined>];
 export type Metrics = (ctx: Context, ...note: Note) => void;
 
-export function metricsTo(file: string | undefined): Metrics {
+export function metricsTo(path: () => string | undefined): Metrics {
   return (ctx, event, fields) => {
+    const file = path();
     if (!file) return;
     tryWrite(ctx, () => {
       const line = JSON.stringify({ event, at: Date.now(), session: ctx.sessionManager.getSessionId(), ...fields });

@@ -1,7 +1,7 @@
 // The models of a route, as the host and the fleet see them now.
-import type { Context, Model, PiContext } from "../../shared/hosts/types.ts";
+import type { Context, Model } from "../../shared/hosts/types.ts";
 import { nameOf } from "../../shared/models.ts";
-import { findModel, newestFirst } from "../../shared/session/branch.ts";
+import { findModel, newestFirst, usableModel } from "../../shared/session/branch.ts";
 import { warnOnce } from "../../shared/session/notify.ts";
 import { isCooling, promisedPause } from "./health.ts";
 import type { Candidate } from "./router/plan.ts";
@@ -9,7 +9,7 @@ import type { Candidate } from "./router/plan.ts";
 /** Room for the reply, and for a tokenizer that counts differently. */
 const USABLE_SHARE = 0.9;
 
-export function holds({ contextWindow }: Model, tokens: number | null | undefined): boolean {
+function holds({ contextWindow }: Model, tokens: number | null | undefined): boolean {
   return !contextWindow || (tokens ?? 0) <= contextWindow * USABLE_SHARE;
 }
 
@@ -22,15 +22,15 @@ function hasImages(ctx: Context): boolean {
 }
 
 /** The models that the host can use, of those named. The others are reported. */
-export function candidatesAmong(ctx: PiContext, names: string[], now: number): Candidate[] {
+export function candidatesAmong(ctx: Context, names: string[], now: number): Candidate[] {
   let tokens: number | undefined;
   let images: boolean | undefined;
   return names.flatMap((name) => {
-    const found = findModel(ctx, name);
-    if (!found || !ctx.modelRegistry.hasConfiguredAuth(found)) {
+    const found = usableModel(ctx, name);
+    if (!found) {
       warnOnce(
         ctx,
-        `skipping ${name}: Pi ${found ? "has no key for it" : "does not know it"}. Run \`evenkeel check\`.`,
+        `skipping ${name}: the host ${findModel(ctx, name) ? "has no key for it" : "does not know it"}. Run \`evenkeel check\`.`,
       );
       return [];
     }

@@ -2,16 +2,17 @@
 import { defineExtension } from "../../shared/extension.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { classOf, standInsFor } from "../../shared/policy/routes.ts";
+import { classOf } from "../../shared/policy/routes.ts";
+import { warnOnce } from "../../shared/session/notify.ts";
 import { timestamp } from "../../shared/text/text.ts";
 import { cooldownOf, isCooling } from "./health.ts";
 import { routeOnOmp } from "./omp/route.ts";
 import { routeOnPi } from "./pi/route.ts";
 
-function explain(policy: Policy, primary: string | undefined): string[] {
-  if (!primary) return [];
-  const name = classOf(policy, primary)?.name;
-  const models = [primary, ...standInsFor(policy, primary)].map((model) => {
+function explain(policy: Policy, route: string[] | undefined): string[] {
+  if (!route?.[0]) return ["fallback: none; this model is in no class, so the host routes it in its own way"];
+  const name = classOf(policy, route[0])?.name;
+  const models = route.map((model) => {
     const cooldown = isCooling(model, Date.now()) && cooldownOf(model);
     return `  ${model}: ${cooldown ? `cooling until ${timestamp(cooldown.until)} (${cooldown.reason})` : "ready"}`;
   });
@@ -23,7 +24,11 @@ function explain(policy: Policy, primary: string | undefined): string[] {
 
 export default defineExtension("fallback", (setup) => {
   const { host, owner, policy, sections } = setup;
-  if (!policy.file && policy.fallback.fallback_models.length === 0) return;
-  onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
-  sections.push(() => explain(policy, owner.current().primary));
+  const driver = onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
+  host.onRun((ctx) => {
+    const { primary } = owner.current();
+    if (!primary || !policy.current().file || driver.route()) return;
+    warnOnce(ctx, `${primary} is in no class, so this session is not protected. Add it to a class in the policy.`);
+  });
+  sections.push(() => explain(policy.current(), driver.route()));
 });

@@ -1,34 +1,49 @@
 // Ends one model request with an error of our own wording, without aborting the run that it belongs to.
+import { SILENCE } from "./errors/classify.ts";
 
 interface StreamEvent {
   type: string;
   error?: object;
 }
 
+interface Stream<Event> {
+  push(event: Event): void;
+  /** omp: the provider is waiting for a tool of ours. */
+  hasPendingLocalWork?: boolean;
+}
+
 export interface Interruption {
   /** To pass to the request in place of the run's own signal. */
   signal: AbortSignal;
-  fail(error: { errorMessage: string; errorStatus?: number }): void;
-  /** Watches the request's stream, and turns the abort that `fail` causes into its error. */
-  attach<Event extends StreamEvent>(stream: { push(event: Event): void }, observe: (event: Event) => void): void;
+  fail(text: string, status?: number): void;
+  /** Turns the abort that `fail` causes into its error, and fails a stream that is silent for too long. */
+  attach<Event extends StreamEvent>(stream: Stream<Event>, silenceSeconds: number): void;
 }
 
 export function createInterruption(runSignal: AbortSignal | undefined): Interruption {
   const controller = new AbortController();
+  const signal = runSignal ? AbortSignal.any([runSignal, controller.signal]) : controller.signal;
   let failure: object | undefined;
+
+  function fail(errorMessage: string, errorStatus?: number): void {
+    failure ??= { errorMessage, errorStatus, stopReason: "error", errorId: undefined };
+    controller.abort();
+  }
+
   return {
-    signal: runSignal ? AbortSignal.any([runSignal, controller.signal]) : controller.signal,
-    fail(error) {
-      failure = { ...error, stopReason: "error", errorId: undefined };
-      controller.abort();
-    },
-    attach(stream, observe) {
+    signal,
+    fail,
+    attach(stream, seconds) {
+      const onSilence = (): unknown =>
+        stream.hasPendingLocalWork ? timer?.refresh() : fail(`${SILENCE} for ${seconds} s`);
+      // Keep-alives never become stream events, so they do not count.
+      const timer = seconds > 0 ? setTimeout(onSilence, seconds * 1000).unref() : undefined;
       const push = stream.push.bind(stream);
       stream.push = (event) => {
+        if (event.type === "done" || event.type === "error") clearTimeout(timer);
+        else timer?.refresh();
         const ours = event.type === "error" && failure && !runSignal?.aborted;
-        const shown = ours ? { ...event, reason: "error", error: { ...event.error, ...failure } } : event;
-        observe(shown);
-        push(shown);
+        push(ours ? { ...event, reason: "error", error: { ...event.error, ...failure } } : event);
       };
     },
   };

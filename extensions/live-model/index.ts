@@ -22,13 +22,14 @@ export default defineExtension("live-model", ({ host, owner, policy, loaded, sec
     if (!session) return;
     const facts = factsOf(view);
     const pointer = task && loaded.has("session-pointer") ? "expected" : undefined;
-    publisher.publish(ctx, { ...facts, host: host.name, problem: policy.problems[0], pointer });
+    publisher.publish(ctx, { ...facts, host: host.name, problem: policy.current().problems[0], pointer });
     if (footer(facts) === shown) return;
     shown = footer(facts);
     ctx.ui.setStatus("evenkeel", shown);
   }
 
   owner.subscribe((ctx) => apply(ctx, { type: "model", model: owner.current() }));
+  policy.onChange((ctx) => apply(ctx, { type: "model", model: owner.current() }));
   host.onSession((ctx) => {
     session = ctx;
     publisher.open(ctx);
@@ -36,7 +37,7 @@ export default defineExtension("live-model", ({ host, owner, policy, loaded, sec
   });
   host.onRun((ctx) => apply(ctx, { type: "run" }));
   host.onRequest((ctx) => apply(ctx, { type: "request" }));
-  host.onServedBy((ctx, id) => apply(ctx, { type: "served", id }));
+  host.onServedBy((ctx, served) => apply(ctx, { type: "served", ...served }));
   host.onReply((ctx, { stopReason, errorMessage }) => apply(ctx, { type: "reply", stopReason, error: errorMessage }));
   host.onSettled((ctx) => apply(ctx, { type: "settled" }));
   host.onExit((ctx) => {

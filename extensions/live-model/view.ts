@@ -10,8 +10,8 @@ const DRIFTS: Record<Mover, string> = { user: "manual", router: "fallback", chai
 export interface View {
   state: State;
   model?: SessionModel;
-  /** The id that its provider last answered with. */
-  served?: string;
+  /** The id that a provider last answered with. */
+  served?: { asked: string; id: string };
   outage?: { reason: string; until?: number };
   wakeAt?: number;
   /** The error that the run would end with, were it to end now. */
@@ -22,7 +22,7 @@ export interface View {
 export type Change =
   | Signal
   | { type: "model"; model: SessionModel }
-  | { type: "served"; id: string }
+  | { type: "served"; asked: string; id: string }
   | { type: "reply"; stopReason?: string; error?: string }
   | { type: "session" | "run" | "request" | "settled" | "exit" | "killed" };
 
@@ -33,14 +33,13 @@ export function advance(view: View, change: Change): View {
     case "run":
       return { ...view, state: change.type === "run" ? "working" : "idle", failure: undefined, stopping: false };
     case "request":
-      // Another request means that the last failure was recovered from, unless it is the one being stopped.
-      return view.stopping
-        ? view
-        : { ...view, state: view.state === "waiting" ? "working" : view.state, failure: undefined };
+      // Another request of the run means that its last failure was recovered from. A recap or a cache warming does not.
+      if (view.stopping || (view.state !== "working" && view.state !== "waiting")) return view;
+      return { ...view, state: "working", failure: undefined };
     case "model":
-      return { ...view, model: change.model, served: change.model.live === view.model?.live ? view.served : undefined };
+      return { ...view, model: change.model };
     case "served":
-      return { ...view, served: change.id };
+      return { ...view, served: change };
     case "outage":
       return { ...view, outage: change };
     case "waiting":
@@ -52,7 +51,9 @@ export function advance(view: View, change: Change): View {
       if (change.stopReason === "error") return { ...view, failure: change.error ?? "unknown error" };
       return {
         ...view,
+        state: view.state === "waiting" ? "working" : view.state,
         failure: undefined,
+        stopping: false,
         outage: driftOf(view.model) === "fallback" ? view.outage : undefined,
       };
     case "settled":
@@ -71,8 +72,9 @@ function driftOf(model: SessionModel | undefined): string | undefined {
 }
 
 export function factsOf(view: View): Facts {
-  const { state, served, failure } = view;
+  const { state, failure } = view;
   const { live: asked, asked: recorded } = view.model ?? {};
+  const served = view.served?.asked === asked ? view.served?.id : undefined;
   const swapped = asked && served && !sameWeights(asked, served);
   const drift = swapped ? "other" : driftOf(view.model);
   const outage = drift === "fallback" || state === "waiting" || state === "failed" ? view.outage : undefined;

@@ -14,7 +14,7 @@ export default defineExtension("panel", async ({ host, policy, sections }) => {
       (await import("./convene.ts")).convene(host.api, ctx, question.trim()),
   });
   // A skill is a line in every request, and invites spending, so only an operator who has named seats gets it.
-  if (SEAT_NAMES.some((name) => policy.panel[name]))
+  if (SEAT_NAMES.some((name) => policy.current().panel[name]))
     host.offerSkills(fileURLToPath(new URL("../skills", import.meta.url)));
   sections.push(() => ["panel: `/panel <question>` starts one"]);
 });

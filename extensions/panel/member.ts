@@ -22,7 +22,7 @@ export function serveOnPanel(host: Host, reportFile: string): void {
   setTimeout(() => process.kill(process.pid, "SIGTERM"), deadline - Date.now()).unref();
 
   let report: Report = { version: 1, text: "", finished: false, asked: [], served: [], tokens: 0, cost: 0 };
-  host.onServedBy((_, id) => {
+  host.onServedBy((_, { id }) => {
     report.served = [...new Set([...report.served, id])];
   });
   host.onReply((ctx, reply) => {

@@ -2,7 +2,7 @@
 import { existsSync, writeSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { defineExtension } from "../../shared/extension.ts";
-import { keptArgs, optionValue } from "../../shared/hosts/launch-line.ts";
+import { keptArgs, namedModel } from "../../shared/hosts/launch-line.ts";
 import type { Context, HostName } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
@@ -24,7 +24,7 @@ interface Launch extends Pick<Pointer, "args" | "program"> {
 function readLaunch(task: string, host: HostName): Launch {
   const args = process.argv.slice(2);
   const program = process.env.EVENKEEL_HOST_PROGRAM;
-  const named = optionValue("--model");
+  const named = namedModel();
   const earlier = validPointer(task);
   return {
     args: keptArgs(args.slice(args.indexOf(`--${LAUNCH_FLAG}`) + 1), process.cwd()),
@@ -70,7 +70,7 @@ export default defineExtension("session-pointer", ({ host, owner, policy, sectio
       ...session,
       owner: thisProcess(),
       args,
-      policy: policy.file,
+      policy: policy.current().file,
       program,
       recordFile,
     };

@@ -15,10 +15,15 @@ export function optionWords(args: string[]): string[] {
   return args.slice(0, end).flatMap((arg) => /^(--[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
 }
 
-/** The last value that this process was given for an option. */
-export function optionValue(flag: string, args: string[] = process.argv): string | undefined {
-  const words = optionWords(args);
-  return words.includes(flag) ? words[words.lastIndexOf(flag) + 1] : undefined;
+/** Each value that an option is given, by default in this process. */
+export function optionValues(flag: string, args: string[] = process.argv): string[] {
+  return optionWords(args).filter((_, index, words) => words[index - 1] === flag);
+}
+
+/** The model that a launch line names, as it was typed. */
+export function namedModel(args: string[] = process.argv): string | undefined {
+  const [model, provider] = [optionValues("--model", args).at(-1), optionValues("--provider", args).at(-1)];
+  return model && provider && !model.startsWith(`${provider}/`) ? `${provider}/${model}` : model;
 }
 
 /** What a resume repeats. It is an allow-list, so never a prompt, a mode or a key. */

@@ -3,6 +3,7 @@ import type * as Pi from "@earendil-works/pi-coding-agent";
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { Mover } from "../session/model.ts";
 import type { StandIn } from "../state/stand-in.ts";
+import type { Internals } from "./omp/internals.ts";
 
 export type PiApi = Pi.ExtensionAPI;
 export type PiContext = Pi.ExtensionContext;
@@ -41,8 +42,10 @@ export interface Entry {
   summary?: string;
   customType?: string;
   data?: unknown;
+  timestamp?: string;
   /** omp's `model_change`. */
   model?: string;
+  role?: string;
   /** Pi's `model_change`. */
   provider?: string;
   modelId?: string;
@@ -65,7 +68,7 @@ export interface Lifecycle {
   onRequest(handler: Handler): void;
   onReply(handler: Handler<Message>): void;
   /** A response named the model that is serving it. */
-  onServedBy(handler: Handler<string>): void;
+  onServedBy(handler: Handler<{ asked: string; id: string }>): void;
   /** The run is over, retries included. */
   onSettled(handler: Handler): void;
   /** After `onSettled`, at the first moment when the host would call itself idle. */
@@ -82,15 +85,27 @@ export interface Lifecycle {
 
 export type Model = NonNullable<Context["model"]>;
 
+/** What a host knows of the model that a session was meant to open on. */
+export interface Opening {
+  /** On the launch line. */
+  named?: string;
+  /** The host's default. */
+  configured?: string;
+  standIn?: StandIn;
+  /** The live model is all that there is to go by. */
+  asItIs?: boolean;
+}
+
 /** How a session's model is followed and changed. omp's subagents each have their own. */
 export interface ModelControl {
-  /** A session opened on the live model, which may only be standing in. */
-  onOpen(handler: Handler<StandIn | undefined>): void;
-  /** The live model was set, if only to what it already was. */
+  onOpen(handler: Handler<Opening>): void;
+  /** The live model was set, if only to what it already was. The thinking level is still the one from before. */
   onSwitch(handler: Handler<Mover>): void;
   thinking(): string;
   /** Returns false if the host has no working key for the model. */
-  switchTo(model: Model, home: StandIn): Promise<boolean>;
+  switchTo(model: Model, thinking: string, primary: string): Promise<boolean>;
+  /** Leaves in the session what a resume needs to go back to the primary. */
+  remember(ctx: Context, standIn: StandIn | undefined): void;
 }
 
 /** What can be said of a host from outside it. */
@@ -108,11 +123,21 @@ export interface Profile {
   readOnlyTools: string[];
   /** The flags that keep everything but the working directory from a panel's member. */
   isolation(overlays: string): string[];
+  /** What a task's launch should be told of this host's set-up. */
+  advice?(args: string[]): string | undefined;
   /** How to ask for the models that it knows and has credentials for. */
   modelList: { args: string[]; parse(output: string): string[] };
 }
 
-type Connected<Name, Own> = Lifecycle & { name: Name; api: Own; profile: Profile; models: ModelControl };
-export type OmpHost = Connected<"omp", OmpApi>;
+interface Connected<Name, Own> extends Lifecycle {
+  name: Name;
+  api: Own;
+  profile: Profile;
+  models: ModelControl;
+  /** The abilities that this version of the host leaves us without. */
+  lacks(ctx: Context): Promise<string[]>;
+}
+
+export type OmpHost = Connected<"omp", OmpApi> & { internals: Internals };
 export type PiHost = Connected<"pi", PiApi>;
 export type Host = OmpHost | PiHost;

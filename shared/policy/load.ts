@@ -39,7 +39,8 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
   };
 }
 
-async function readYaml(file: string): Promise<YamlFile | string> {
+/** The parser is loaded only if it is needed. */
+export async function loadYaml(file: string): Promise<YamlFile | string> {
   return (await import("../text/yaml-file.ts")).readYaml(file);
 }
 
@@ -47,7 +48,7 @@ async function readPolicy(file: string, keep: boolean): Promise<{ written: Polic
   const cached = cachedData(file);
   const known = cached === undefined ? undefined : await validate(cached);
   if (known?.faults.length === 0) return { written: known.valid, problems: [] };
-  const yaml = await readYaml(file);
+  const yaml = await loadYaml(file);
   if (typeof yaml === "string") return { written: { fallback: { enabled: false } }, problems: [yaml] };
   const { valid, faults } = await validate(yaml.data ?? {});
   if (keep && faults.length === 0) keepData(yaml.text, valid);
@@ -87,10 +88,14 @@ export async function loadPolicy(
 ): Promise<Policy> {
   const { written, problems } = file ? await readPolicy(file, keep) : { written: {}, problems: [] };
   if ("fallback" in written || !fallbackJson || !isPresent(fallbackJson)) return complete(file, written, problems);
-  const extra = await readFallbackJson(await readYaml(fallbackJson));
+  const extra = await readFallbackJson(await loadYaml(fallbackJson));
   return complete(file, { ...written, ...extra.written }, [...problems, ...extra.problems]);
 }
 
 export function withoutHops(policy: Policy): Policy {
   return { ...policy, fallback: { ...policy.fallback, enabled: false } };
+}
+
+export function isOptedIn({ mode, share_context }: Policy["compaction"]): boolean {
+  return mode !== "off" && share_context;
 }

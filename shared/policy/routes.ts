@@ -14,9 +14,9 @@ export function standInsFor(policy: Policy, primary: string): string[] {
   return models.filter((model) => !sameName(model, primary));
 }
 
-/** Whether a session that the user put on `primary` may be moved to `model` without being asked. */
-export function mayAnswer(policy: Policy, primary: string, model: string): boolean {
-  if (sameName(primary, model)) return true;
-  if (policy.fallback.enabled && !classOf(policy, primary)) return true;
-  return standInsFor(policy, primary).some((standIn) => sameName(standIn, model));
+/** Every model that may answer a session, its primary first. Undefined if the policy leaves the session to its host. */
+export function routeOf(policy: Policy, primary: string): string[] | undefined {
+  const { enabled, fallback_models } = policy.fallback;
+  const isProtected = !enabled || fallback_models.length > 0 || classOf(policy, primary);
+  return isProtected ? [primary, ...standInsFor(policy, primary)] : undefined;
 }

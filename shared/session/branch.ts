@@ -1,5 +1,5 @@
 // Reading a session the same way on both hosts.
-import type { Context, Entry, Message } from "../hosts/types.ts";
+import type { Context, Entry, Message, Model } from "../hosts/types.ts";
 import { keyOf, nameOf, splitName } from "../models.ts";
 import { attempt, isRecord } from "../state/read.ts";
 
@@ -43,12 +43,19 @@ export function blockedFor(reason: string | undefined): { block: true; reason: s
   return reason ? { block: true, reason } : undefined;
 }
 
+export const SWITCHES_UNSEEN = "a switch of model is seen only at the next request, and is taken for the user's own.";
+
+export function logsSwitches({ sessionManager }: Context): boolean {
+  return "appendModelChange" in sessionManager;
+}
+
 /**
  * Calls `handler` as each switch of model is logged, with the rest of the entry. No event tells as much: omp has none,
  * and Pi's skips a choice of the model that is already live. Returns the function that stops it.
  */
-export function onModelEntry({ sessionManager }: Context, handler: (...details: unknown[]) => void): () => void {
-  const log = sessionManager as { appendModelChange?(...args: unknown[]): unknown };
+export function onModelEntry(ctx: Context, handler: (...details: unknown[]) => void): (() => void) | undefined {
+  if (!logsSwitches(ctx)) return undefined;
+  const log = ctx.sessionManager as { appendModelChange?(...args: unknown[]): unknown };
   const append = log.appendModelChange;
   log.appendModelChange = (...args) => {
     const id = append?.apply(log, args);
@@ -65,4 +72,15 @@ export function findModel<Ctx extends Context>(ctx: Ctx, name: string): Ctx["mod
   const registry = ctx.modelRegistry;
   return (registry.find(provider, id) ??
     registry.getAll().find((model) => nameOf(model).toLowerCase() === key)) as Ctx["model"];
+}
+
+/** The model, if the host knows it and has credentials for it. */
+export function usableModel(ctx: Context, name: string): Model | undefined {
+  // Pi sends an id that it does not know as it was typed.
+  const model = name === liveModel(ctx) ? ctx.model : findModel(ctx, name);
+  return model && ctx.modelRegistry.hasConfiguredAuth(model as never) ? model : undefined;
+}
+
+export function isHeadless({ mode }: Context): boolean {
+  return mode !== "tui" && mode !== "rpc";
 }

@@ -1,8 +1,10 @@
 // The one owner of a session's model. Extensions read it, subscribe to it, and move the session only through it.
 import type { Context, Handler, Host } from "../hosts/types.ts";
 import { nameOf } from "../models.ts";
-import { findModel, liveModel } from "./branch.ts";
-import { afterChange, type ModelChange, type SessionModel } from "./model.ts";
+import type { FollowedPolicy } from "../policy/follow.ts";
+import { findModel, liveModel, logsSwitches } from "./branch.ts";
+import { afterChange, type ModelChange, type Mover, type SessionModel } from "./model.ts";
+import { primaryAtOpening } from "./opening.ts";
 import { launchModel } from "./task.ts";
 
 export interface ModelOwner {
@@ -12,30 +14,53 @@ export interface ModelOwner {
   moveTo(ctx: Context, model: string): Promise<boolean>;
 }
 
-export function ownModel({ models }: Host): ModelOwner {
+export function ownModel({ models, onRequest }: Host, policy: FollowedPolicy): ModelOwner {
+  const loadedAt = Date.now();
   const subscribers: Handler<ModelChange>[] = [];
   let model: SessionModel = { cause: "user" };
   let movingTo: string | undefined;
   /** A stand-in may clamp the level. Any level but the one that our move `left` is the user's new wish. */
   let thinking: { wanted: string; left: string } | undefined;
+  /** The level from before a switch that nobody chose. */
+  let displacedAt: string | undefined;
 
   function apply(ctx: Context, change: ModelChange): void {
     model = afterChange(model, change);
     for (const subscriber of subscribers) subscriber(ctx, change);
   }
 
-  models.onOpen((ctx, saved) => {
-    thinking = saved && { wanted: saved.thinking, left: models.thinking() };
-    // Pi builds its extensions again for each session, and the launch outlives that.
-    model.asked = launchModel(saved?.primary ?? liveModel(ctx));
-    apply(ctx, { type: "opened", live: liveModel(ctx), primary: saved?.primary });
-  });
-  models.onSwitch((ctx, mover) => {
+  function wantedLevel(): string {
+    const level = models.thinking();
+    return level === thinking?.left ? thinking.wanted : level;
+  }
+
+  function remember(ctx: Context): void {
+    const { primary, live } = model;
+    const isAway = primary && live && primary !== live;
+    models.remember(ctx, isAway ? { primary, standIn: live, thinking: displacedAt ?? wantedLevel() } : undefined);
+  }
+
+  function switched(ctx: Context, mover: Mover): void {
     const live = liveModel(ctx);
     const by = live === movingTo ? "router" : mover;
-    if (by === "user") thinking = undefined;
+    if (by !== "user" && live === model.live) return;
+    if (by === "user") [thinking, displacedAt] = [undefined, undefined];
+    else if (by !== "router") displacedAt ??= wantedLevel();
     apply(ctx, { type: "switched", live, by });
+    if (by === "user") remember(ctx);
+  }
+
+  models.onOpen((ctx, opening) => {
+    const { standIn } = opening;
+    const [live, primary] = [liveModel(ctx), primaryAtOpening(ctx, opening, policy.current(), loadedAt)];
+    [thinking, displacedAt] = [standIn && { wanted: standIn.thinking, left: models.thinking() }, undefined];
+    // Pi builds its extensions again for each session, and the launch outlives that.
+    model = { ...model, asked: launchModel(primary ?? live) };
+    apply(ctx, { type: "opened", live, primary, by: standIn ? "router" : "other" });
+    if (!standIn) remember(ctx);
   });
+  models.onSwitch(switched);
+  onRequest((ctx) => !logsSwitches(ctx) && liveModel(ctx) !== model.live && switched(ctx, "user"));
 
   return {
     current: () => model,
@@ -43,14 +68,15 @@ export function ownModel({ models }: Host): ModelOwner {
     async moveTo(ctx, name) {
       const target = findModel(ctx, name);
       if (!target) return false;
-      const level = models.thinking();
-      const wanted = level === thinking?.left ? thinking.wanted : level;
+      const wanted = displacedAt ?? wantedLevel();
       movingTo = nameOf(target);
-      const home = { primary: model.primary ?? movingTo, standIn: movingTo, thinking: wanted };
-      const moved = await models.switchTo(target, home).catch(() => false);
+      const moved = await models.switchTo(target, wanted, model.primary ?? movingTo).catch(() => false);
+      if (moved && !logsSwitches(ctx)) switched(ctx, "router");
       movingTo = undefined;
-      if (moved) thinking = { wanted, left: models.thinking() };
-      return moved;
+      if (!moved) return false;
+      [thinking, displacedAt] = [{ wanted, left: models.thinking() }, undefined];
+      remember(ctx);
+      return true;
     },
   };
 }

@@ -13,19 +13,11 @@ export interface SessionModel {
   cause: Mover;
 }
 
-export type ModelChange =
-  { type: "opened"; live?: string; primary?: string } | { type: "switched"; live?: string; by: Mover };
+export type ModelChange = { live?: string; by: Mover } & ({ type: "opened"; primary?: string } | { type: "switched" });
 
 export function afterChange(model: SessionModel, change: ModelChange): SessionModel {
-  const { live } = change;
-  switch (change.type) {
-    case "opened": {
-      const primary = change.primary ?? live;
-      return { asked: model.asked ?? primary, primary, live, cause: primary === live ? "user" : "router" };
-    }
-    case "switched": {
-      const primary = change.by === "user" ? live : (model.primary ?? live);
-      return { asked: model.asked ?? primary, primary, live, cause: primary === live ? "user" : change.by };
-    }
-  }
+  const { live, by } = change;
+  const kept = change.type === "opened" ? change.primary : by === "user" ? live : model.primary;
+  const primary = kept ?? live;
+  return { asked: model.asked ?? primary, primary, live, cause: primary === live ? "user" : by };
 }

@@ -36,7 +36,7 @@ export function isDue({ at, until }: Cooldown, now: number): boolean {
 /** How long the others wait for a probe whose owner is alive and says nothing. */
 const PROBE_LEASE_MS = 60_000;
 
-function cooldownPath(model: string, extension: "json" | "probe" = "json"): string {
+function cooldownPath(model: string, extension: "json" | "probe" | "pick" = "json"): string {
   return statePath("cooldowns", `${encodeURIComponent(keyOf(model))}.${extension}`);
 }
 
@@ -60,10 +60,10 @@ export function removeCooldown(model: string): void {
   rmSync(cooldownPath(model), { force: true });
 }
 
-/** The cooldown that still holds a model back, if any. */
+/** A cooldown that has not run out, though it may be due for a probe. */
 export function activeCooldown(model: string, now: number): Cooldown | undefined {
   const cooldown = readCooldown(model);
-  return cooldown && !isDue(cooldown, now) ? cooldown : undefined;
+  return cooldown && now < cooldown.until && now >= cooldown.at - CLOCK_SLACK_MS ? cooldown : undefined;
 }
 
 function isTaken({ holder, since }: Lock, cooldown: Cooldown, now: number): boolean {
@@ -74,4 +74,12 @@ function isTaken({ holder, since }: Lock, cooldown: Cooldown, now: number): bool
 export function claimProbe(cooldown: Cooldown, now: number): boolean {
   const lock = readLock(cooldownPath(cooldown.model, "probe"));
   return !isTaken(lock, cooldown, now) && takeLock(lock, thisProcess(), now) !== undefined;
+}
+
+/** Of the callers of `pick`, one is told to probe. It exits at once, so its claim lasts by the clock. */
+export function claimPick(cooldown: Cooldown, now: number): boolean {
+  if (!isDue(cooldown, now) || isTaken(readLock(cooldownPath(cooldown.model, "probe")), cooldown, now)) return false;
+  const lock = readLock(cooldownPath(cooldown.model, "pick"));
+  const isLeased = lock.since > cooldown.at && Math.abs(now - lock.since) < PROBE_LEASE_MS;
+  return !isLeased && takeLock(lock, thisProcess(), now) !== undefined;
 }

@@ -11,7 +11,7 @@ function gap(host, api, failure, load) {
     // Bare Pi never leaves its model, so its baseline is its first retry.
     const retriesOnly = host === "pi" && load.length === 0;
     rig.script(A, retriesOnly ? [failure, { text: "ok" }] : failure);
-    await succeeds(rig.print(host, { load, args: await rig.hopping(host) }));
+    await succeeds(rig.print(host, { load, args: load.length === 0 && host === "omp" ? await rig.overlay() : [] }));
     return { ms: rig.requests.at(-1).at - rig.requests[0].at, requests: rig.requests.length - 1 };
   });
 }
@@ -56,7 +56,7 @@ export async function decisions(corpus: string) {
         // A host's own retries on the same model decide nothing, and only take time.
         rig.configure(host, { retry: host === "pi" ? { enabled: false } : { maxRetries: 0 } });
         rig.script(A, { status, headers, body });
-        await rig.print(host, { args: await rig.hopping(host) });
+        await rig.print(host);
         if (rig.asked().includes(B) !== fail_over) wrong.push(id);
       });
     }

@@ -1,5 +1,6 @@
+import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, C, setUp, W } from "../support/index.ts";
+import { A, B, C, HOSTS, root, setUp, W } from "../support/index.ts";
 
 test("init writes a policy that loads, and never overwrites", async () => {
   const rig = await setUp({ policy: null });
@@ -40,13 +41,13 @@ describe("check", () => {
     const rig = await setUp({ policy: { classes: { strong: [A] } } });
     rig.configure("omp", { retry: { fallbackChains: { default: [W], [`${A}:high`]: [W] } } });
     expect(await findings(rig)).toEqual(like(/"default" takes a\/strong out/, /"a\/strong:high" takes/));
-    expect(await findings(rig, ...(await rig.hopping("omp")))).toEqual([]);
+    expect(await findings(rig, ...(await rig.overlay()))).toEqual([]);
   });
 
   test("finds what no overlay covers, and a role at the end of its chain", async () => {
     const rig = await setUp();
     rig.configure("omp", { modelRoles: { slow: W }, retry: { fallbackChains: { default: [C, W], [`${A}:hi`]: [W] } } });
-    expect(await findings(rig, ...(await rig.hopping("omp")))).toEqual(
+    expect(await findings(rig, ...(await rig.overlay()))).toEqual(
       like(/"a\/strong:hi" takes.*Remove that key/, /role slow .* nothing after it/),
     );
   });
@@ -88,7 +89,9 @@ describe("drill", () => {
     const rig = await setUp();
     expect(await rig.cli(["drill", "--host", "omp"])).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining(`${A} ×1 → ${B} ×1`),
+      stdout: expect.stringMatching(
+        /answers 503\n.*a\/strong ×1 → b\/equal ×1\n[\s\S]*→ a\/strong ×1\n[\s\S]*killed in mid-run/,
+      ),
     });
     expect(await rig.cli(["drill", "--host", "omp", "--bare"])).toMatchObject({
       code: 1,
@@ -99,5 +102,20 @@ describe("drill", () => {
       stderr: expect.stringContaining("nope.yml: no such file"),
     });
     expect(rig.requests).toEqual([]);
+  });
+
+  test.each(HOSTS)("fails on %s, given by its path, when the fallback extension is left out", async (host) => {
+    const rig = await setUp();
+    cpSync(root("dist"), rig.path("copy/dist"), { recursive: true });
+    rig.write("copy/entry.mjs", 'export { default } from "./dist/live-model.mjs";');
+    const run = await rig.run([
+      process.execPath,
+      rig.path("copy/dist/cli.mjs"),
+      "drill",
+      "--compare",
+      "--host",
+      rig.path("bin", host),
+    ]);
+    expect(run).toMatchObject({ code: 1, stdout: expect.stringMatching(/with evenkeel.*\n.*\n.*\n +FAILED/) });
   });
 });

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isAmong } from "../../shared/models.ts";
 import { loadPolicy } from "../../shared/policy/load.ts";
-import { mayAnswer, standInsFor } from "../../shared/policy/routes.ts";
+import { routeOf, standInsFor } from "../../shared/policy/routes.ts";
 import { root } from "../support/rig.ts";
 import { holdsFor, scratch } from "../support/unit.ts";
 
@@ -100,7 +101,7 @@ test("a classed model is only ever offered its own class", async () => {
       const [first, rest] = [models.slice(0, 1 + (cut % 2)), models.slice(1 + (cut % 2))];
       const policy = { ...base, classes: { first, rest }, fallback: { ...base.fallback, fallback_models: models } };
       expect(standInsFor(policy, first[0])).toEqual(first.slice(1));
-      expect(models.filter((model) => mayAnswer(policy, `${first[0]}:high`, model))).toEqual(first);
+      expect(models.filter((model) => isAmong(routeOf(policy, `${first[0]}:high`), model))).toEqual(first);
     }),
   );
 });

@@ -25,11 +25,8 @@ test("20 real hosts on a flapping provider: no request leaves the class, and eac
   rig.script(A, (request, count) => weather[count % weather.length] ?? answer(request));
   for (const model of [B, C]) rig.script(model, answer);
 
-  const args = { omp: await rig.hopping("omp"), pi: [] };
   const workers = await Promise.all(
-    Array.from({ length: 20 }, (_, n) =>
-      rig.rpc(HOSTS[n % 2], { args: args[HOSTS[n % 2]], env: { EVENKEEL_TASK: `w${n}` } }),
-    ),
+    Array.from({ length: 20 }, (_, n) => rig.rpc(HOSTS[n % 2], { env: { EVENKEEL_TASK: `w${n}` } })),
   );
   const sent = [];
   await Promise.all(

@@ -118,7 +118,7 @@ describe.each(HOSTS)("a plain -e on %s", (host) => {
     rig.configure("omp", { retry: { fallbackChains: { default: [W] } } });
     rig.script(A, BAD_KEY);
     await rig.print(host, { load: [], args: ["-e", rig.path("fallback.mjs")] });
-    expect(rig.asked()).toEqual(host === "pi" ? [A, B] : [A]);
+    expect(rig.asked()).toEqual([A, B]);
   });
 });
 

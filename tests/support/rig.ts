@@ -62,15 +62,16 @@ function helpers(lab: Lab) {
     requests: lab.provider.requests,
     /** Who got each request, in order. */
     asked: () => lab.provider.requests.map(({ model }) => model),
+    bundle,
+    exists: (file: string) => existsSync(lab.path(file)),
     read: (file: string) => readFileSync(lab.path(file), "utf8"),
     policy: (policy: object | string) =>
       lab.write(
         "home/.config/evenkeel/policy.yml",
         typeof policy === "string" ? policy : { classes: { strong: [A, B] }, ...policy },
       ),
-    /** The arguments that make a host hop: omp needs the generated overlay. */
-    hopping: async (host: HostName) =>
-      host === "omp" ? ["--config", lab.write("overlay.yml", (await cli(["overlay"])).stdout)] : [],
+    /** The arguments that pass omp the generated overlay. */
+    overlay: async () => ["--config", lab.write("overlay.yml", (await cli(["overlay"])).stdout)],
     print: (host: HostName, launch: HostLaunch = {}, prompt = "hello") =>
       lab.run([...command(host, launch), "-p", prompt], asTask(launch)),
     rpc: (host: HostName, launch: HostLaunch = {}) =>

@@ -1,6 +1,6 @@
 // The mistakes that `evenkeel check` looks for in omp's settings. Each finding ends with its fix.
 import { delimiter } from "node:path";
-import { keyMayName } from "../../../shared/hosts/omp/chains.ts";
+import { type Chains, keyMayName, PINS } from "../../../shared/hosts/omp/chains.ts";
 import { keyOf, parseSelector, sameName } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { isRecord } from "../../../shared/state/read.ts";
@@ -10,7 +10,6 @@ import { ask } from "../ask-host.ts";
 import { readableOverlay } from "../valid.ts";
 
 type OmpSettings = Record<string, { type: string; value?: unknown }>;
-type Chains = Record<string, string[]>;
 type Roles = Record<string, string>;
 
 function typeFault(value: unknown, type: string): string | undefined {
@@ -29,6 +28,7 @@ function overlayFaults(value: unknown, settings: OmpSettings, path: KeyPath = []
     const message = typeFault(value, setting.type);
     return message ? [{ path, message }] : [];
   }
+  if (Object.hasOwn(PINS, name)) return []; // For a later omp.
   const names = Object.keys(settings);
   if (path.length > 0 && !names.some((known) => known.startsWith(`${name}.`))) {
     const near = nearest(name, [...new Set(names.map((known) => known.split(".", path.length).join(".")))]);
@@ -75,8 +75,8 @@ function chainFindings(policy: Policy, settings: OmpSettings): string[] {
         const stray = chains[key]?.find((entry) => !members.some((member) => sameName(member, entry)));
         const covered = sameName(key, model) || !keyMayName(key, model);
         const fix = covered
-          ? "Launch with `evenkeel run`, or pass the output of `evenkeel overlay` as the last --config."
-          : "Remove that key from omp's configuration.";
+          ? "The extension closes this. Without it, pass the output of `evenkeel overlay` as the last --config."
+          : "The extension closes this, and no overlay does. Remove that key from omp's configuration.";
         return stray ? [`omp's chain "${key}" takes ${model} out of class ${name}, to ${stray}. ${fix}`] : [];
       }),
     ),

@@ -1,20 +1,10 @@
 // Compaction on omp.
-import { summariesAreHeld } from "../../../shared/hosts/omp/internals.ts";
 import type { Context, OmpApi, OmpContext } from "../../../shared/hosts/types.ts";
-import { messageOf } from "../../../shared/text/text.ts";
 import type { Tell } from "../advice.ts";
 import { listeners } from "../context.ts";
 
-async function compact(context: Context): Promise<void> {
-  const ctx = context as OmpContext;
-  try {
-    await ctx.compact({ suppressContinuation: true });
-  } catch (error) {
-    // Our overlays leave `soft` out, and for a text-only model no other method runs on request. It is safe only
-    // while the guard keeps summaries within the class.
-    if (!/No configured compaction method/.test(messageOf(error)) || !summariesAreHeld(ctx)) throw error;
-    await ctx.compact({ suppressContinuation: true, mode: "soft" });
-  }
+async function compact(ctx: Context): Promise<void> {
+  await (ctx as OmpContext).compact({ suppressContinuation: true });
 }
 
 /** Returns the function that compacts. */

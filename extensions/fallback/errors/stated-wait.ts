@@ -1,6 +1,6 @@
 // When a provider says that it will serve again: in a header, a field of the body, or prose.
 
-export type Headers = Record<string, string>;
+export type HeaderMap = Record<string, string>;
 
 const SECOND_MS = 1000;
 /** Beyond this it is a misreading, not a reset. */
@@ -46,7 +46,7 @@ const IN_TEXT = [
 ];
 
 /** Of the rate-limit windows in the headers, the resets of those with nothing left. */
-function spentWindows(headers: Headers): string[] {
+function spentWindows(headers: HeaderMap): string[] {
   return Object.entries(headers).flatMap(([name, value]) => {
     if (!/ratelimit.*reset/.test(name)) return [];
     const spent =
@@ -55,7 +55,7 @@ function spentWindows(headers: Headers): string[] {
   });
 }
 
-export function statedReset(text: string, headers: Headers, now: number): number | undefined {
+export function statedReset(text: string, headers: HeaderMap, now: number): number | undefined {
   const milliseconds = headers["retry-after-ms"] ?? /retry-after-ms=(\d+)/.exec(text)?.[1];
   const values = [headers["retry-after"], ...IN_TEXT.map((pattern) => pattern.exec(text)?.[1])];
   const resets = [

@@ -1,52 +1,94 @@
-// omp's own chains do the hopping. Here the extension guards them, hurries them, and tells the fleet what it sees.
+// How omp carries out the router's steps. A subagent has a router of its own, for the model that it was launched on.
 import type { Setup } from "../../../shared/extension.ts";
-import type { OmpHost } from "../../../shared/hosts/types.ts";
+import { narrowed } from "../../../shared/hosts/omp/chains.ts";
+import { canHoldSummaries, wrapRequests } from "../../../shared/hosts/omp/internals.ts";
+import type { Settings } from "../../../shared/hosts/omp/settings.ts";
+import { holdSummaries } from "../../../shared/hosts/omp/summaries.ts";
+import type { OmpContext, OmpHost } from "../../../shared/hosts/types.ts";
 import { sameName } from "../../../shared/models.ts";
-import { classOf, mayAnswer } from "../../../shared/policy/routes.ts";
-import { notify, warnOnce } from "../../../shared/session/notify.ts";
-import { announce } from "../../../shared/session/signals.ts";
-import { errorLine } from "../../../shared/text/text.ts";
-import { KINDS } from "../errors/classify.ts";
-import { assess } from "../errors/failure.ts";
-import { forgetDrops, noteAnswer, noteFailure } from "../health.ts";
-import { cutRetriesShort } from "./fast-path.ts";
-import { guard } from "./guard.ts";
+import { processState } from "../../../shared/process-state.ts";
+import { liveModel } from "../../../shared/session/branch.ts";
+import { warnOnce } from "../../../shared/session/notify.ts";
+import { createDriver, type Driver } from "../driver.ts";
+import { createGuard } from "./guard.ts";
+import { createPinner, operatorOverlays } from "./pins.ts";
+import { relayThrough } from "./relay.ts";
 
-export function routeOnOmp({ api: omp }: OmpHost, { owner, policy }: Setup): void {
-  const chosen = (): string | undefined => owner.current().primary;
-  const settings = policy.fallback;
-  const dropped = new Set<string>();
-  guard(omp, policy, owner);
+export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driver {
+  const { owner, policy } = setup;
+  let overlays: unknown[] = [];
+  let settings: Settings | undefined;
+  let pin: ((route?: string[]) => void) | undefined;
+  let restoreRetries: (() => void) | undefined;
+  const driver = createDriver(setup, (route) => narrowed(route, overlays));
+  const guard = createGuard(omp, driver);
+  const isOffRoute = (): boolean => !driver.mayAnswer(owner.current().live);
 
-  omp.on("session_start", (_, ctx) => {
-    if (settings.fast_path) cutRetriesShort(omp, ctx, policy, chosen);
-    const primary = chosen();
-    if (!primary || classOf(policy, primary)?.members.includes(primary) !== false) return;
-    warnOnce(ctx, `omp's chains mind letter case: spell ${primary} exactly so in the policy, or it cannot hop.`);
-  });
-  omp.on("message_end", ({ message }, ctx) => {
-    if (message.role !== "assistant" || message.stopReason === "aborted") return;
-    const model = `${message.provider}/${message.model}`;
-    if (message.stopReason !== "error") {
-      dropped.clear();
-      return noteAnswer(model, message.timestamp);
+  function onStop(error: string): void {
+    guard.expectEnd(error);
+    if (!settings?.get("retry.enabled")) return;
+    settings.set("retry.enabled", false);
+    restoreRetries = () => settings?.set("retry.enabled", true);
+  }
+
+  function afterStop(): void {
+    restoreRetries?.();
+    restoreRetries = undefined;
+  }
+
+  omp.on("session_start", async (_, ctx) => {
+    [overlays, settings] = await Promise.all([
+      processState("overlays", () => operatorOverlays(ctx.cwd)),
+      internals.settings(),
+    ]);
+    pin = settings && createPinner(ctx, internals, settings, overlays);
+    pin?.(driver.route());
+
+    const [session, sender] = [internals.session(), internals.sender()];
+    if (canHoldSummaries(session)) {
+      // A model's `compactionModel` is the user's own choice.
+      const release = holdSummaries(
+        session,
+        (model) => driver.mayAnswer(model) || sameName(ctx.model?.compactionModel ?? "", model),
+      );
+      omp.on("session_shutdown", release);
     }
-    const failure = assess({ text: message.errorMessage ?? "", status: message.errorStatus }, settings, Date.now());
-    if (!KINDS[failure.kind].failOver) return;
-    const { until } = noteFailure(ctx, model, failure, settings.cooldown_seconds);
-    if (sameName(model, chosen() ?? model)) announce(omp, { type: "outage", reason: failure.reason, until });
-    if (failure.kind === "network") dropped.add(model);
-    const members = classOf(policy, model)?.members ?? [model];
-    if (dropped.size >= members.length) forgetDrops(members);
+    if (sender) {
+      wrapRequests(sender, (send) => {
+        const relay = relayThrough(send, { ctx, session: sender, driver, policy, onStop });
+        return (...request) => {
+          afterStop();
+          // Moving back would loop if omp answers the next failure with the same hop, as it may when it is not pinned.
+          const mayLoop = owner.current().cause === "chain" || !settings;
+          return guard.check(isOffRoute() && mayLoop) ? send(...request) : relay(...request);
+        };
+      });
+    } else {
+      // A request's context has that request's model, which may be an advisor's.
+      omp.on(
+        "before_provider_request",
+        (_, request) => void guard.check(liveModel(request) === liveModel(ctx) && isOffRoute()),
+      );
+    }
+    if (driver.isMisplaced(ctx)) await driver.prepare(ctx);
+    if (driver.route() && !(sender && settings))
+      warnOnce(ctx, `on this omp, ${(await internals.lacks(ctx)).join(" Also, ")}`);
   });
-  omp.on("retry_fallback_applied", ({ from, to }, ctx) => {
-    // The TUI shows a hop by itself.
-    if (settings.notify_on_fallback && !ctx.hasUI && mayAnswer(policy, chosen() ?? from, to))
-      notify(ctx, `${from} → ${to}`);
+
+  /** With no relay, omp keeps its own cooldowns, and only a model outside the class is left. */
+  async function prepare(_: unknown, ctx: OmpContext): Promise<undefined> {
+    await policy.refresh(ctx);
+    if (internals.sender() || isOffRoute()) await driver.prepare(ctx);
+  }
+  omp.on("before_agent_start", prepare);
+  omp.on("tool_result", (event, ctx) => (isOffRoute() ? prepare(event, ctx) : undefined));
+  omp.on("agent_end", async ({ willContinue }, ctx) => {
+    afterStop();
+    if (willContinue) return;
+    driver.reset(ctx);
+    if (isOffRoute()) await prepare(undefined, ctx);
   });
-  omp.on("auto_retry_start", ({ delayMs, errorMessage }) => {
-    if (delayMs <= 0) return;
-    announce(omp, { type: "outage", reason: errorLine(errorMessage) });
-    announce(omp, { type: "waiting", until: Date.now() + delayMs });
-  });
+  owner.subscribe((_, { type, by }) => (type === "opened" || by === "user") && pin?.(driver.route()));
+  policy.onChange(() => pin?.(driver.route()));
+  return driver;
 }

@@ -1,9 +1,9 @@
-// Fails a request that produces nothing for too long. Keep-alives never become stream events, so they do not count.
-import type { PiApi, PiContext } from "../../../shared/hosts/types.ts";
-import { SILENCE } from "../errors/classify.ts";
+// Fails a request that produces nothing for too long.
+import type { PiApi } from "../../../shared/hosts/types.ts";
 import { createInterruption } from "../interrupt.ts";
 
-export function watchForSilence(pi: PiApi, seconds: number, applies: (ctx: PiContext) => boolean): void {
+/** `limit` is in seconds, and 0 is off. */
+export function watchForSilence(pi: PiApi, limit: () => number): void {
   let unwrap: (() => void) | undefined;
   const release = (): void => {
     unwrap?.();
@@ -13,7 +13,8 @@ export function watchForSilence(pi: PiApi, seconds: number, applies: (ctx: PiCon
   // Registering a provider would displace another extension's, and would time summaries too. This wraps one request.
   pi.on("turn_start", (_, ctx) => {
     release();
-    const provider = ctx.model && applies(ctx) ? ctx.modelRegistry.getProvider(ctx.model.provider) : undefined;
+    const seconds = limit();
+    const provider = ctx.model && seconds > 0 ? ctx.modelRegistry.getProvider(ctx.model.provider) : undefined;
     if (!provider) return;
     const send = provider.streamSimple;
     unwrap = () => Object.assign(provider, { streamSimple: send });
@@ -21,13 +22,7 @@ export function watchForSilence(pi: PiApi, seconds: number, applies: (ctx: PiCon
       release();
       const interruption = createInterruption(options?.signal);
       const stream = send.call(provider, model, context, { ...options, signal: interruption.signal });
-      const timer = setTimeout(
-        () => interruption.fail({ errorMessage: `${SILENCE} for ${seconds} s` }),
-        seconds * 1000,
-      );
-      interruption.attach(stream, ({ type }) =>
-        type === "done" || type === "error" ? clearTimeout(timer) : timer.refresh(),
-      );
+      interruption.attach(stream, seconds);
       return stream;
     };
   });

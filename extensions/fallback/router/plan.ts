@@ -55,7 +55,9 @@ export function afterWait(outage: Outage, ms: number, now: number): Outage {
 
 /** When every route drops at once, the fault is this machine's. */
 export function isOffline({ failed }: Outage, candidates: Candidate[]): boolean {
-  return candidates.every(({ model }) => failed[model]?.kind === "network" && failed[model].spent);
+  return (
+    candidates.length > 0 && candidates.every(({ model }) => failed[model]?.kind === "network" && failed[model].spent)
+  );
 }
 
 /** Best first. A cooldown is advice: it moves a model back, and never rules it out. */
@@ -72,7 +74,8 @@ export function planAfterFailure(
   limits: Pick<Policy["fallback"], "max_fallback_attempts" | "max_wait_seconds">,
   now: number,
 ): Step {
-  if (outage.waits === 0 && outage.failed[live]?.spent === false) return { action: "ask", model: live };
+  const isOnRoute = candidates.some(({ model }) => model === live);
+  if (isOnRoute && outage.waits === 0 && outage.failed[live]?.spent === false) return { action: "ask", model: live };
 
   const lastWords = candidates.map(
     ({ model, pausedUntil }) =>
@@ -106,12 +109,13 @@ export function planAfterFailure(
 }
 
 /** The model for a request that follows no failure. A stand-in that works is kept over a better one, for its cache. */
-export function planRequest(live: string, candidates: Candidate[]): Step {
-  const [primary, ...standIns] = candidates;
-  const order = [primary, standIns.find(({ model }) => model === live), ...standIns].filter((one) => one !== undefined);
+export function planRequest(primary: string, live: string, candidates: Candidate[]): Step {
+  const rank = ({ model }: Candidate): number => (model === primary ? 0 : model === live ? 1 : 2);
+  const order = candidates.toSorted((a, b) => rank(a) - rank(b));
   const best =
     order.find(({ model, cooling, fits }) => !cooling && (model === live || fits())) ??
     // A cooldown never stops a session from trying.
     order.find(({ pausedUntil, fits }) => !pausedUntil && fits());
-  return { action: "ask", model: best?.model ?? live };
+  const model = (best ?? order.find(({ model }) => model === live) ?? order[0])?.model;
+  return model ? { action: "ask", model } : { action: "stop", why: "the host can use no model of the session's class" };
 }

@@ -29,7 +29,7 @@ export type RouterEvent =
 export interface World {
   primary: string;
   live: string;
-  /** The models of the route that the host can use, the primary first. */
+  /** The models of the route that the host can use, in its order. */
   candidates: Candidate[];
   limits: Pick<Policy["fallback"], "max_fallback_attempts" | "max_wait_seconds">;
   now: number;
@@ -68,22 +68,28 @@ function afterFailed(state: Routing, model: string, failure: Failure, world: Wor
   const hops = KINDS[failure.kind].failOver || (failure.kind === "bad_request" && isNewToIt(state, model, world));
   if (!hops) return { state: state.is === "failing" ? SERVING : state };
   // The user switched while the request was out.
-  if (model !== world.live) return { state, step: { action: "ask", model: world.live } };
+  if (state.is === "chosen" && model !== world.live) return decide(state, { type: "request" }, world);
   const outage = afterFailure("outage" in state ? state.outage : CALM, model, failure);
   const offline = isOffline(outage, world.candidates);
   return { ...plan(outage, world), offline, rest: !offline && outage.failed[model]?.spent };
+}
+
+/** Since the last step, the policy may have changed, or something else may have moved the session. */
+function isStillWanted({ failed }: Outage, { live, candidates }: World): boolean {
+  return !failed[live]?.spent && candidates.some(({ model }) => model === live);
 }
 
 export function decide(state: Routing, event: RouterEvent, world: World): Decision {
   const stay: Decision = { state, step: { action: "ask", model: world.live } };
   switch (event.type) {
     case "request":
-      if (state.is === "serving") return { state, step: planRequest(world.live, world.candidates) };
-      return state.is !== "chosen" && state.outage.failed[world.live]?.spent ? plan(state.outage, world) : stay;
+      if (state.is === "serving") return { state, step: planRequest(world.primary, world.live, world.candidates) };
+      if (state.is === "chosen") return world.live === world.primary ? stay : decide(SERVING, event, world);
+      return isStillWanted(state.outage, world) ? stay : plan(state.outage, world);
     case "failed":
       return afterFailed(state, event.model, event.failure, world);
     case "woke":
-      if (state.is !== "waiting") return stay;
+      if (state.is !== "waiting") return decide(state, { type: "request" }, world);
       return plan(afterWait(state.outage, state.ms, Math.max(state.until, world.now)), world);
     case "answered":
       return { state: event.model === world.live ? { is: "serving", answeredBy: event.model } : state };

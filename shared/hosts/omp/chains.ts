@@ -1,36 +1,56 @@
-// Whether omp's next hop is certain to be a ready equal. It does not resolve chains as omp does: it says yes only
-// when every chain that omp could pick agrees.
-import { keyOf, sameName, THINKING_LEVELS } from "../../models.ts";
+// omp's chains and pins, as the policy wants them. overlays/pins.yml says what each pin is for.
+import { keyOf, sameName, splitName, THINKING_LEVELS } from "../../models.ts";
+import { isRecord } from "../../state/read.ts";
+import { valueAt } from "./settings.ts";
 
-export interface HopQuestion {
-  chains: Record<string, string[]>;
-  primary: string;
-  live: string;
-  /** omp passes over a model that it is resting. */
-  isResting(model: string): boolean;
-  isReadyEqual(model: string): boolean;
-}
+export type Chains = Record<string, string[]>;
+
+export const PINS = {
+  "retry.modelFallback": true,
+  "retry.fallbackOn": "any",
+  "retry.fallbackRevertPolicy": "cooldown-expiry",
+  "retry.usageAwareFallback": false,
+  "contextPromotion.enabled": false,
+  "providers.anthropic.serverSideFallback": false,
+  "prewalk.enabled": false,
+  "prewalk.auto": "off",
+  "task.prewalk": false,
+  "task.agentPrewalkAuto": null,
+  "compaction.methodOrder": ["remote", "snapcompact", "handoff", "shake"],
+};
 
 /** omp takes any abbreviation of a thinking level, such as `:hi`, and has two levels of its own. */
 export function keyMayName(key: string, model: string): boolean {
   const [name, bare] = [keyOf(key), keyOf(model)];
+  const levels = [...THINKING_LEVELS, "auto", "inherit"];
   return (
-    name === bare ||
-    (name.length > bare.length + 2 &&
-      [...THINKING_LEVELS, "auto", "inherit"].some((level) => `${bare}:${level}`.startsWith(name)))
+    name === bare || (name.length > bare.length + 2 && levels.some((level) => `${bare}:${level}`.startsWith(name)))
   );
 }
 
-export function nextHopIsReadyEqual({ chains, primary, live, isResting, isReadyEqual }: HopQuestion): boolean {
-  // Without a bare key of its own, a model may inherit a wildcard's or a role's chain.
-  if (!Array.isArray(chains[live]) || !Array.isArray(chains[primary])) return false;
-  const firstHops = (model: string): (string | undefined)[] =>
-    Object.entries(chains)
-      .filter(([key]) => keyMayName(key, model))
-      .map(([, chain]) =>
-        chain.slice(chain.findIndex((entry) => sameName(entry, live)) + 1).find((entry) => !isResting(entry)),
-      );
-  const isReady = (hop: string | undefined): boolean => hop !== undefined && isReadyEqual(hop);
-  // omp walks the rest of the primary's chain first, and then the live model's own.
-  return firstHops(primary).every((hop) => (hop === undefined ? firstHops(live).every(isReady) : isReady(hop)));
+/** Chains are transitive, and a key with a thinking level beats the bare one: so every model, at every level. */
+export function chainsFor(models: string[], chainOf: (model: string) => string[], known: string[] = []): Chains {
+  const keysOf = (model: string): string[] => [
+    model,
+    ...THINKING_LEVELS.map((level) => `${model}:${level}`),
+    ...known.filter((key) => keyMayName(key, model)),
+  ];
+  return Object.fromEntries(models.flatMap((model) => keysOf(model).map((key) => [key, chainOf(model)])));
+}
+
+/** The part of a route that the operator's overlays leave. Only the primary's own chain counts, as it would in omp. */
+export function narrowed([primary = "", ...standIns]: string[], overlays: unknown[]): string[] {
+  const said = (id: string): unknown[] =>
+    overlays.map((overlay) => valueAt(overlay, id)).filter((value) => value !== undefined);
+  const maps = said("retry.fallbackChains");
+  const switches = [said("retry.modelFallback").at(-1), said("retry.enabled").at(-1)];
+  if (switches.includes(false) || maps.at(-1) === null) return [primary];
+  const chains = Object.entries(Object.assign({}, ...maps.filter(isRecord))).flatMap(([key, chain]) =>
+    keyMayName(key, primary) && Array.isArray(chain) ? [chain.map(String)] : [],
+  );
+  const lists = (chain: string[], model: string): boolean =>
+    chain.some(
+      (entry) => keyMayName(entry, model) || sameName(entry.replace(/\/\*$/, `/${splitName(primary).id}`), model),
+    );
+  return [primary, ...standIns.filter((model) => chains.every((chain) => lists(chain, model)))];
 }

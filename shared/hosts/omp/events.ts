@@ -1,50 +1,51 @@
 // omp's events, as a Lifecycle.
+import { nameOf } from "../../models.ts";
 import { blockedFor, liveModel, modelIn } from "../../session/branch.ts";
 import { attempt } from "../../state/read.ts";
 import type { Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
-import { wrapLiveRequests } from "./internals.ts";
+import { type Internals, isSubagent, wrapRequests } from "./internals.ts";
 
 /** A stream names its model in one of its first frames, or never. */
 const FRAMES_SEARCHED = 4;
 const IDLE_POLL_MS = 25;
+const RUN_POLL_MS = 200;
 
-function isSubagent(ctx: OmpContext & { agent?: { kind: string } }): boolean {
-  if (ctx.agent) return ctx.agent.kind !== "main";
-  return ctx.sessionManager.getEntries().some(({ type }) => type === "session_init");
-}
-
+/** Calls `handler` once at the end of each run. omp's own word for that is often missing. */
 function onSettled(omp: OmpApi, handler: (ctx: OmpContext) => void): void {
-  let unsettled = false;
-  let retrying = false;
+  let run: "none" | "under way" | "retrying" = "none";
+  let timer: ReturnType<OmpContext["setTimeout"]> | undefined;
   const settle = (ctx: OmpContext): void => {
-    unsettled = false;
+    if (run === "none") return;
+    run = "none";
     handler(ctx);
   };
-  // `willContinue` is no promise: after a threshold compaction nothing may follow it.
-  const settleOnceIdle = (ctx: OmpContext): void => {
-    if (!unsettled || retrying) return;
-    ctx.setTimeout(() => (unsettled && ctx.isIdle() ? settle(ctx) : settleOnceIdle(ctx)), IDLE_POLL_MS);
+  const settleOnceIdle = (ctx: OmpContext, afterMs: number): void => {
+    if (timer) ctx.clearTimer(timer);
+    if (run !== "under way") return;
+    timer = ctx.setTimeout(
+      () => (run === "under way" && ctx.isIdle() ? settle(ctx) : settleOnceIdle(ctx, RUN_POLL_MS)),
+      afterMs,
+    );
   };
-  omp.on("agent_start", () => {
-    unsettled = false;
-    retrying = false;
+  // A compaction on request aborts the run without a word.
+  omp.on("agent_start", (_, ctx) => {
+    run = "under way";
+    settleOnceIdle(ctx, RUN_POLL_MS);
   });
+  omp.on("session_compact", (_, ctx) => settleOnceIdle(ctx, IDLE_POLL_MS));
   omp.on("auto_retry_start", () => {
-    retrying = true;
+    run = "retrying";
   });
   // A wait that the user cancels ends here, with no further `agent_end`.
   omp.on("auto_retry_end", (_, ctx) => {
-    retrying = false;
-    settleOnceIdle(ctx);
+    if (run === "retrying") run = "under way";
+    settleOnceIdle(ctx, IDLE_POLL_MS);
   });
-  omp.on("agent_end", ({ willContinue }, ctx) => {
-    unsettled = true;
-    if (willContinue) settleOnceIdle(ctx);
-    else settle(ctx);
-  });
+  // `willContinue` is no promise: after a threshold compaction nothing may follow it.
+  omp.on("agent_end", ({ willContinue }, ctx) => (willContinue ? settleOnceIdle(ctx, IDLE_POLL_MS) : settle(ctx)));
 }
 
-export function ompLifecycle(omp: OmpApi): Lifecycle {
+export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
   /** Set for the user's own session only. Its `model` is always the live one; a request's own context is not. */
   let main: OmpContext | undefined;
   omp.on("session_start", (_, ctx) => {
@@ -69,8 +70,9 @@ export function ompLifecycle(omp: OmpApi): Lifecycle {
       }),
     onServedBy: (handler) =>
       omp.on("session_start", (_, ctx) => {
-        if (!main) return;
-        wrapLiveRequests(omp, ctx, (send) => (model, context, options) => {
+        const session = internals.sender();
+        if (!main || !session) return;
+        wrapRequests(session, (send) => (model, context, options) => {
           let framesLeft = FRAMES_SEARCHED;
           return send(model, context, {
             ...options,
@@ -79,7 +81,7 @@ export function ompLifecycle(omp: OmpApi): Lifecycle {
               const served = framesLeft-- > 0 && modelIn(attempt(() => JSON.parse(frame.data)));
               if (!served) return;
               framesLeft = 0;
-              attempt(() => handler(ctx, served));
+              attempt(() => handler(ctx, { asked: nameOf(source ?? model), id: served }));
             },
           });
         });

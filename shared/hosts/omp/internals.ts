@@ -1,77 +1,101 @@
-// The only use of omp's internals. Where a version of omp lacks a part of this, that part does nothing.
+// Each internal of omp that we use, wrapped once. A version may lack any of them, and `lacks` says what is lost.
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
-import { nameOf } from "../../models.ts";
-import { processState } from "../../process-state.ts";
+import { logsSwitches, SWITCHES_UNSEEN } from "../../session/branch.ts";
 import { attempt } from "../../state/read.ts";
-import type { OmpApi, OmpContext } from "../types.ts";
+import type { Context, OmpApi, OmpContext } from "../types.ts";
+import { type Settings, settingsIn } from "./settings.ts";
 
 export type StreamFn = AgentSession["agent"]["streamFn"];
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
-/** By model registry, which a session shares with its subagents. */
-const holds = processState("summary-holds", () => new WeakMap<object, Map<AgentSession, (model: string) => boolean>>());
+export interface Internals {
+  /** Undefined before `session_start`, and where omp does not show it. */
+  session(): AgentSession | undefined;
+  /** The session, if its requests can be wrapped and sent again. */
+  sender(): AgentSession | undefined;
+  settings(): Promise<Settings | undefined>;
+  /** The user's own configuration files, the highest layer first. */
+  configuration(): unknown[];
+  modelOfRole(role: string): string | undefined;
+  /** Whether an extension's `setModel` is under way. */
+  isExtensionSwitching(): boolean;
+  lacks(ctx: Context): Promise<string[]>;
+}
 
-function sessionOf(omp: OmpApi, ctx: OmpContext): AgentSession | undefined {
-  const agents = attempt(() => omp.pi.AgentRegistry.global().list());
-  return agents?.find(({ session }) => session?.sessionManager === ctx.sessionManager)?.session ?? undefined;
+const LOST = {
+  requests:
+    "failover is left to omp's own chains. It is slow, shares no cooldowns and does not return between tool turns, and a provider that answers with another model is not noticed.",
+  settings: "omp's chains and pins cannot be set from inside. Launch with `evenkeel run`, or pass `evenkeel overlay`.",
+  summaries: "only an overlay keeps summaries in the class, and under one a text-only model may not compact.",
+};
+
+export function canHoldSummaries(session: AgentSession | undefined): session is AgentSession {
+  return typeof session?.isCompacting === "boolean";
+}
+
+export function internalsOf(omp: OmpApi): Internals {
+  let session: AgentSession | undefined;
+  let settings: Promise<Settings | undefined> | undefined;
+  let switching = 0;
+  const root = (): OmpApi["pi"]["settings"] | undefined => attempt(() => omp.pi.settings);
+
+  omp.on("session_start", (_, ctx) => {
+    const agents = attempt(() => omp.pi.AgentRegistry.global().list());
+    session = agents?.find((agent) => agent.session?.sessionManager === ctx.sessionManager)?.session ?? undefined;
+    // A subagent has settings of its own.
+    const scope = session?.settings ?? (isSubagent(ctx) ? undefined : root());
+    settings = settingsIn(scope);
+    // Every extension of a session shares one runtime.
+    const { runtime } = omp as { runtime?: Pick<OmpApi, "setModel"> };
+    const setModel = runtime?.setModel;
+    if (!runtime || !setModel) return;
+    runtime.setModel = (model) => {
+      switching++;
+      return setModel(model).finally(() => switching--);
+    };
+  });
+
+  function sender(): AgentSession | undefined {
+    const parts = [session?.agent?.streamFn, session?.agent?.buildSideRequestContext, session?.setModelTemporary];
+    return parts.every((part) => typeof part === "function") ? session : undefined;
+  }
+
+  return {
+    session: () => session,
+    sender,
+    settings: async () => settings,
+    configuration: () => attempt(() => [root()?.getProjectSettings(), root()?.getGlobalSettings()]) ?? [],
+    modelOfRole: (role) => attempt(() => root()?.getModelRole(role)?.split(",")[0]),
+    isExtensionSwitching: () => switching > 0,
+    lacks: async (ctx) => [
+      ...(sender() ? [] : [LOST.requests]),
+      ...((await settings) ? [] : [LOST.settings]),
+      ...(canHoldSummaries(session) ? [] : [LOST.summaries]),
+      ...(logsSwitches(ctx) ? [] : [SWITCHES_UNSEEN]),
+    ],
+  };
+}
+
+export function isSubagent(ctx: OmpContext & { agent?: { kind: string } }): boolean {
+  if (ctx.agent) return ctx.agent.kind !== "main";
+  return ctx.sessionManager.getEntries().some(({ type }) => type === "session_init");
 }
 
 /** A session's agent sends the live model's requests, and no others, through its `streamFn`. */
-export function wrapLiveRequests(omp: OmpApi, ctx: OmpContext, wrap: (send: StreamFn) => StreamFn): void {
-  const agent = sessionOf(omp, ctx)?.agent;
-  if (typeof agent?.streamFn === "function") agent.streamFn = wrap(agent.streamFn);
+export function wrapRequests({ agent }: AgentSession, wrap: (send: StreamFn) => StreamFn): void {
+  agent.streamFn = wrap(agent.streamFn);
 }
-
-/** The chains that omp would walk now; undefined if it would not hop, or does not say. */
-export function effectiveChains(omp: OmpApi, ctx: OmpContext): Record<string, string[]> | undefined {
-  return attempt(() => {
-    const settings = sessionOf(omp, ctx)?.settings;
-    const hops = settings?.get("retry.enabled") && settings.get("retry.modelFallback");
-    return hops ? settings?.get("retry.fallbackChains") : undefined;
-  });
-}
-
-/** omp's own cooldown. A version that does not say counts as resting, so nothing is done on a guess. */
-export function isResting(ctx: OmpContext, model: string): boolean {
-  return attempt(() => ctx.modelRegistry.isSelectorSuppressed(model)) ?? true;
-}
-
-export function endRest(ctx: OmpContext, model: string): void {
-  attempt(() => ctx.modelRegistry.clearSuppressedSelector(model));
-}
-
-/**
- * A compaction summary goes to the first of many models that has a key, and no event announces it. While this session
- * compacts, a model that is not allowed has no key.
- */
-export function holdSummaries(omp: OmpApi, ctx: OmpContext, allows: (model: string) => boolean): void {
-  const session = sessionOf(omp, ctx);
-  if (typeof session?.isCompacting !== "boolean") return;
-  const registry = ctx.modelRegistry;
-  const sessions = holds.get(registry) ?? new Map<AgentSession, typeof allows>();
-  if (!holds.has(registry)) {
-    holds.set(registry, sessions);
-    const getApiKey = registry.getApiKey.bind(registry);
-    registry.getApiKey = async (model, sessionId, options) => {
-      for (const [held, isAllowed] of sessions) {
-        const compacting = held.isCompacting || held.compactionSpeculation === "running";
-        if (compacting && held.sessionId === sessionId && !isAllowed(nameOf(model))) return undefined;
-      }
-      return getApiKey(model, sessionId, options);
-    };
-  }
-  sessions.set(session, allows);
-  omp.on("session_shutdown", () => void sessions.delete(session));
-}
-
-export function summariesAreHeld(ctx: OmpContext): boolean {
-  return holds.has(ctx.modelRegistry);
-}
-
-export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
 /** The fetch that omp would use for a model. It has a TLS profile of its own for Anthropic, which must be kept. */
 export async function nativeFetch(model: { provider: string; api: string }): Promise<Fetch | undefined> {
   if (model.provider !== "anthropic" || model.api !== "anthropic-messages") return fetch;
   const hostModule = "@oh-my-pi/pi-ai/providers/cowork-fetch";
   return (await import(hostModule).catch(() => undefined))?.coworkFetch;
+}
+
+/** Whether omp may have another account to turn to. A version that does not say counts as having one. */
+export function hasSpareAccount({ modelRegistry }: OmpContext, provider: string): boolean {
+  type Store = { getAll(): Record<string, unknown>; credentials?: { all(): Record<string, unknown> } };
+  const store = modelRegistry.authStorage as unknown as Store;
+  return attempt(() => [(store.credentials?.all() ?? store.getAll())[provider]].flat().length > 1) ?? true;
 }

@@ -1,11 +1,12 @@
-import { blockedFor, modelIn } from "../../session/branch.ts";
+import { blockedFor, liveModel, modelIn } from "../../session/branch.ts";
 import type { Lifecycle, Message, PiApi } from "../types.ts";
 
 export function piLifecycle(pi: PiApi): Lifecycle {
   return {
     onSession: (handler) => pi.on("session_start", (_, ctx) => handler(ctx)),
     onRun: (handler) => pi.on("agent_start", (_, ctx) => handler(ctx)),
-    onRequest: (handler) => pi.on("before_provider_request", (_, ctx) => handler(ctx)),
+    // Whatever this handler returned would be sent in place of the request.
+    onRequest: (handler) => pi.on("before_provider_request", (_, ctx) => void handler(ctx)),
     onReply: (handler) =>
       pi.on("message_end", ({ message }, ctx) => {
         if (message.role !== "assistant") return;
@@ -14,15 +15,16 @@ export function piLifecycle(pi: PiApi): Lifecycle {
         handler(ctx, (hidden ? { ...message, stopReason: "error" } : message) as Message);
       }),
     onServedBy(handler) {
+      let asked: string | undefined;
       let last: string | undefined;
-      pi.on("before_provider_request", () => {
-        last = undefined;
+      pi.on("before_provider_request", (_, ctx) => {
+        [asked, last] = [liveModel(ctx), undefined];
       });
       pi.on("provider_stream_event", ({ data }, ctx) => {
-        const model = modelIn(data);
-        if (!model || model === last) return;
-        last = model;
-        handler(ctx, model);
+        const id = modelIn(data);
+        if (!asked || !id || id === last) return;
+        last = id;
+        handler(ctx, { asked, id });
       });
     },
     onSettled: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),

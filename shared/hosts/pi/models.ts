@@ -1,37 +1,67 @@
 // Following and changing a Pi session's model.
 import { isThinkingLevel } from "../../models.ts";
 import { onModelEntry } from "../../session/branch.ts";
-import { readStandIn, writeStandIn } from "../../state/stand-in.ts";
-import { optionValue } from "../launch-line.ts";
-import type { ModelControl, PiApi, PiContext } from "../types.ts";
+import type { Mover } from "../../session/model.ts";
+import { watchUser } from "../../session/user.ts";
+import { readStandIn, type StandIn, writeStandIn } from "../../state/stand-in.ts";
+import { namedModel } from "../launch-line.ts";
+import type { Context, Handler, ModelControl, PiApi, PiContext } from "../types.ts";
+import { readPiSettings } from "./settings.ts";
+
+const SWITCH_OVER_RPC = /"(set|cycle)_model"|"message"\s*:\s*"\//;
+
+function configuredModel(pi: PiApi): string | undefined {
+  const { defaultProvider, defaultModel } = pi.getSettings?.() ?? readPiSettings();
+  return defaultProvider && defaultModel ? `${defaultProvider}/${defaultModel}` : undefined;
+}
 
 export function piModels(pi: PiApi): ModelControl {
-  let away = false;
+  const user = watchUser({ onSession: (handler) => pi.on("session_start", (_, ctx) => handler(ctx)) });
+  let isAway = false;
+
+  function remember(_: Context, standIn: StandIn | undefined): void {
+    if (standIn || isAway) writeStandIn(pi, standIn);
+    isAway = standIn !== undefined;
+  }
+
+  function onSwitch(handler: Handler<Mover>): void {
+    const hear = (chunk: Buffer | string): unknown => SWITCH_OVER_RPC.test(String(chunk)) && user.acted();
+    const forgetKeys = (_: unknown, ctx: PiContext): void => (ctx.mode === "tui" ? user.forget() : undefined);
+    let stop: (() => void) | undefined;
+    pi.on("session_start", (_, ctx) => {
+      // Unlike `on`, this does not set stdin flowing before Pi reads it.
+      if (ctx.mode === "rpc") process.stdin.prependListener("data", hear);
+      stop = onModelEntry(ctx, () => {
+        handler(ctx, user.couldHaveSwitched(ctx) ? "user" : "other");
+        user.forget();
+      });
+    });
+    pi.on("session_shutdown", (_, ctx) => {
+      if (ctx.mode === "rpc") process.stdin.off("data", hear);
+      stop?.();
+    });
+    pi.on("input", user.forget);
+    pi.on("tool_execution_start", forgetKeys);
+    pi.on("tool_call", forgetKeys);
+  }
+
   return {
     onOpen: (handler) =>
       pi.on("session_start", ({ reason }, ctx) => {
+        // `--model` beats a session's own model at launch, and is where a new session starts.
+        const named = reason === "startup" || reason === "new" ? namedModel() : undefined;
         const saved = readStandIn(ctx);
-        // `--model` beats the session's own model, at launch only.
-        away = saved !== undefined && !(reason === "startup" && optionValue("--model"));
-        if (saved && !away) writeStandIn(pi);
-        handler(ctx, away ? saved : undefined);
+        isAway = saved !== undefined;
+        if (named) remember(ctx, undefined);
+        handler(ctx, { named, configured: configuredModel(pi), standIn: named ? undefined : saved });
       }),
-    onSwitch: (handler) =>
-      pi.on("session_start", (_, ctx) => {
-        const stop = onModelEntry(ctx, () => {
-          if (away) writeStandIn(pi);
-          away = false;
-          handler(ctx, "user");
-        });
-        pi.on("session_shutdown", () => void stop());
-      }),
+    onSwitch,
+    remember,
     thinking: () => pi.getThinkingLevel(),
-    async switchTo(model, home) {
+    async switchTo(model, thinking) {
       if (!(await pi.setModel(model as NonNullable<PiContext["model"]>))) return false;
       // setModel resets the level to the settings' default.
-      if (isThinkingLevel(home.thinking)) pi.setThinkingLevel(home.thinking);
-      away = home.standIn !== home.primary;
-      if (away) writeStandIn(pi, home);
+      if (isThinkingLevel(thinking)) pi.setThinkingLevel(thinking);
       return true;
     },
   };

@@ -1,15 +1,15 @@
 // Pi, from outside.
-import { join } from "node:path";
 import { THINKING_LEVELS } from "../../models.ts";
-import { expandHome } from "../../state/paths.ts";
 import type { Profile } from "../types.ts";
+import { piPath, subagentAdvice } from "./settings.ts";
 
 export const PI: Profile = {
   name: "pi",
   node: [22, 19],
   resumeFlag: "--session",
   headerLine: 0,
-  fallbackJson: () => join(expandHome(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"), "fallback.json"),
+  fallbackJson: () => piPath("fallback.json"),
+  advice: subagentAdvice,
   thinkingLevels: THINKING_LEVELS,
   readOnlyTools: ["read", "grep", "find", "ls"],
   isolation: () => ["--no-extensions", "--no-skills", "--no-context-files", "--no-prompt-templates", "--no-approve"],

@@ -6,7 +6,7 @@ describe.each(HOSTS)("on %s", (host) => {
   test("a good checkpoint after a long tool output is compacted natively, starts no turn, and then rests", async () => {
     const rig = await setUpJudged(host);
     rig.turns([SMALL, bash("seq 1 3000"), LARGE]);
-    const session = await rig.begin({ args: await rig.hopping(host) });
+    const session = await rig.begin();
     await session.prompt(filler("second"));
     await rig.recorded("checkpoint-complete");
     await sleep(300);

@@ -4,7 +4,6 @@ import { KINDS } from "../../../extensions/fallback/errors/classify.ts";
 import { assess } from "../../../extensions/fallback/errors/failure.ts";
 import { nextCooldown } from "../../../extensions/fallback/router/cooldown.ts";
 import { decide, SERVING } from "../../../extensions/fallback/router/router.ts";
-import { nextHopIsReadyEqual } from "../../../shared/hosts/omp/chains.ts";
 import { FALLBACK_DEFAULTS } from "../../../shared/policy/defaults.ts";
 import { isDue } from "../../../shared/state/cooldown.ts";
 import { holdsFor } from "../../support/unit.ts";
@@ -130,22 +129,4 @@ test("whatever fails and however it is set, a prompt ends, within its budget and
       },
     ),
   );
-});
-
-test.each([
-  [{ "p/a": ["p/b", "p/weak"] }, "p/a", true],
-  [{ "p/a": ["p/resting", "p/b"] }, "p/a", true],
-  [{ "p/a": ["p/b"], "p/a:hi": ["p/weak"] }, "p/a", false],
-  [{ default: ["p/b"] }, "p/a", false],
-  [{ "p/a": ["p/c"], "p/c": ["p/b"] }, "p/c", true],
-  [{ "p/a": ["p/c", "p/weak"], "p/c": ["p/b"] }, "p/c", false],
-])("with %j, the hop from %s is surely an equal: %s", (chains, live, expected) => {
-  const question = {
-    chains,
-    primary: "p/a",
-    live,
-    isResting: (model) => model === "p/resting",
-    isReadyEqual: (model) => model === "p/b",
-  };
-  expect(nextHopIsReadyEqual(question)).toBe(expected);
 });

@@ -17,7 +17,7 @@ describe.each(HOSTS)("on %s", (host) => {
       states.push(rig.record().state);
       return { text: "ok" };
     });
-    const session = await rig.rpc(host, { load, args: await rig.hopping(host) });
+    const session = await rig.rpc(host, { load });
     expect(await rig.status()).toBe(`state: idle · model: ${A}`);
     expect(rig.record()).toMatchObject({ recorded: A, host, pid: `${session.child.pid}` });
     expect([statSync(rig.path(RECORD)).mode & 0o777, statSync(rig.state("tasks")).mode & 0o777]).toEqual([
@@ -66,7 +66,7 @@ describe.each(HOSTS)("on %s", (host) => {
     const rig = await setUp();
     rig.script(A, BAD_KEY);
     rig.script(B, { end: "stall" });
-    const session = await rig.rpc(host, { load, args: await rig.hopping(host) });
+    const session = await rig.rpc(host, { load });
     const run = session.prompt();
     await until(() => rig.asked().includes(B));
     await session.send("abort");
@@ -134,7 +134,7 @@ describe.each(HOSTS)("on %s", (host) => {
   test("the TUI's footer shows drift, and /evenkeel explains it", async () => {
     const rig = await setUp();
     rig.script(A, BAD_KEY);
-    const tui = await openTui(rig, host, { args: await rig.hopping(host) });
+    const tui = await openTui(rig, host);
     await tui.type("hello");
     await tui.shows(`model-drift: ${B} live (recorded ${A})`);
     await tui.shows(`answer from ${B}`);
