@@ -1,15 +1,13 @@
-// evenkeel cooldowns
-import { sameName } from "../../shared/models.ts";
 import { listCooldowns, removeCooldown } from "../../shared/state/cooldown.ts";
 import { oneLine, timestamp } from "../../shared/text/text.ts";
 import { FLAG, parse, report, table } from "../command.ts";
 
 export default function cooldowns(args: string[]): number {
   const { values, positionals } = parse(args, { clear: FLAG, json: FLAG }, 1);
-  const chosen = listCooldowns().filter(({ model }) => sameName(model, positionals[0] ?? model));
+  const chosen = listCooldowns(positionals[0]);
   if (values.clear) {
-    const cleared = chosen.map(({ model }) => model);
-    cleared.forEach(removeCooldown);
+    const cleared = [...new Set(chosen.map(({ model }) => model))];
+    chosen.forEach(removeCooldown);
     report(
       values.json,
       { cleared },
@@ -20,15 +18,23 @@ export default function cooldowns(args: string[]): number {
   const active = chosen
     .filter(({ until }) => until > Date.now())
     .sort((a, b) => a.until - b.until)
-    .map(({ model, kind, until, stated, reason }) => ({ model, kind, until: timestamp(until), stated, reason }));
-  const rows = active.map(({ model, until, stated, reason }) => [
+    .map(({ model, account, kind, until, stated, reason }) => ({
+      model,
+      account,
+      kind,
+      until: timestamp(until),
+      stated,
+      reason,
+    }));
+  const rows = active.map(({ model, account, until, stated, reason }) => [
     oneLine(model),
+    account ?? "all",
     until,
     stated ? "stated" : "guessed",
     oneLine(reason),
   ]);
   report(values.json, active, () =>
-    rows.length > 0 ? table([["MODEL", "UNTIL", "RESET", "REASON"], ...rows]) : "No model is cooling down.",
+    rows.length > 0 ? table([["MODEL", "ACCOUNT", "UNTIL", "RESET", "REASON"], ...rows]) : "No model is cooling down.",
   );
   return 0;
 }

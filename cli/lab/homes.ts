@@ -1,5 +1,6 @@
 // What each host needs in its scratch home.
 import type { HostName } from "../../shared/hosts/types.ts";
+import { splitName } from "../../shared/models.ts";
 
 /** omp asks these for model lists at launch, three of them on local ports. */
 const DISCOVERED = [
@@ -40,3 +41,40 @@ export const HOMES: Record<HostName, Home> = {
     quiet: () => ({}),
   },
 };
+
+export interface LabModel {
+  name: string;
+  api?: string;
+  /** It is in the host's own catalogue, and only its provider's address and key are set. */
+  builtIn?: { path?: string; key?: string };
+  contextWindow?: number;
+  reasoning?: boolean;
+  input?: string[];
+  keyless?: boolean;
+}
+
+export function catalogue(models: LabModel[], port: number, host: HostName): object {
+  const providers: Record<string, { baseUrl: string; apiKey?: string; api?: string; models?: object[] }> = {};
+  for (const { name, api = "openai-completions", builtIn, keyless, ...traits } of models) {
+    if (keyless && !HOMES[host].takesKeyless) continue;
+    const { provider, id } = splitName(name);
+    const path = builtIn ? (builtIn.path ?? "") : api === "anthropic-messages" ? "" : "/v1";
+    const baseUrl = `http://127.0.0.1:${port}/${encodeURIComponent(provider)}${path}`;
+    providers[provider] ??= { baseUrl, apiKey: keyless ? undefined : (builtIn?.key ?? `lab-key-${provider}`) };
+    if (builtIn) continue;
+    const cost = { input: 1, output: 5, cacheRead: 0, cacheWrite: 0 };
+    const model = {
+      id,
+      name: id,
+      api,
+      reasoning: true,
+      input: ["text"],
+      contextWindow: 200_000,
+      maxTokens: 16_384,
+      cost,
+      ...traits,
+    };
+    Object.assign(providers[provider], { api, models: [...(providers[provider].models ?? []), model] });
+  }
+  return { providers };
+}

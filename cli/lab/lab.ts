@@ -10,24 +10,22 @@ import { splitName } from "../../shared/models.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { hostCommand, onPath } from "../installed.ts";
-import { HOMES } from "./homes.ts";
+import { catalogue, HOMES, type LabModel } from "./homes.ts";
 import { type Provider, startProvider } from "./provider.ts";
-import type { WireApi } from "./wire.ts";
+import type { Wire } from "./wire.ts";
 
 const DEADLINE_MS = 110_000;
 
-export interface LabModel {
-  name: string;
-  api?: WireApi;
-  contextWindow?: number;
-  reasoning?: boolean;
-  input?: string[];
-  keyless?: boolean;
+export interface LabOptions {
+  prefix?: string;
+  /** Beside chat completions. */
+  wires?: Wire[];
 }
 
 export interface Launch {
   env?: Record<string, string | undefined>;
   cwd?: string;
+  deadlineMs?: number;
 }
 
 export interface Finished {
@@ -57,29 +55,6 @@ export interface Lab {
   start(command: string[], launch?: Launch): Running;
   run(command: string[], launch?: Launch): Promise<Finished>;
   close(): Promise<void>;
-}
-
-function catalogue(models: LabModel[], port: number, host: HostName): object {
-  const providers: Record<string, { models: object[] }> = {};
-  for (const { name, api = "openai-completions", keyless, ...traits } of models) {
-    if (keyless && !HOMES[host].takesKeyless) continue;
-    const { provider, id } = splitName(name);
-    const baseUrl = `http://127.0.0.1:${port}/${encodeURIComponent(provider)}${api === "anthropic-messages" ? "" : "/v1"}`;
-    providers[provider] ??= { ...{ baseUrl, api, apiKey: keyless ? undefined : `lab-key-${provider}` }, models: [] };
-    const cost = { input: 1, output: 5, cacheRead: 0, cacheWrite: 0 };
-    providers[provider].models.push({
-      id,
-      name: id,
-      api,
-      reasoning: true,
-      input: ["text"],
-      contextWindow: 200_000,
-      maxTokens: 16_384,
-      cost,
-      ...traits,
-    });
-  }
-  return { providers };
 }
 
 function environment(root: string, port: number): Record<string, string> {
@@ -117,16 +92,19 @@ function launchIn(
     });
   }
   child.stdin.on("error", () => undefined);
-  const deadline = setTimeout(kill, DEADLINE_MS);
+  const deadline = setTimeout(kill, launch.deadlineMs ?? DEADLINE_MS);
   const finished = new Promise<Finished>((resolve, reject) => {
     child.on("error", reject).on("close", (code, signal) => resolve({ code, signal, ...output }));
   }).finally(() => clearTimeout(deadline));
   return { child, output, finished, kill };
 }
 
-export async function openLab(models: LabModel[], prefix = "evenkeel-lab-"): Promise<Lab> {
+export async function openLab(
+  models: LabModel[],
+  { prefix = "evenkeel-lab-", wires = [] }: LabOptions = {},
+): Promise<Lab> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
-  const provider = await startProvider();
+  const provider = await startProvider(wires);
   const env = environment(root, provider.port);
   const running = new Set<Running>();
   const path = (...parts: string[]): string => join(root, ...parts);
@@ -175,7 +153,7 @@ export async function openLab(models: LabModel[], prefix = "evenkeel-lab-"): Pro
       for (const { kill } of running) kill();
       provider.close();
       await Promise.allSettled([...running].map(({ finished }) => finished));
-      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
     },
   };
 }

@@ -1,11 +1,11 @@
 // Every provider of a lab, as one scripted server on loopback. It is also the hosts' proxy, and refuses all they ask.
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text as readBody } from "node:stream/consumers";
+import { buffer as readBody } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt, isRecord } from "../../shared/state/read.ts";
-import { type Answer, framesFor } from "./wire.ts";
+import { type Answer, COMPLETIONS, type Wire } from "./wire.ts";
 
 const KEEP_ALIVE_MS = 100;
 
@@ -16,7 +16,8 @@ export interface Reply {
   delayMs?: number;
   tool?: Answer["tool"];
   inputTokens?: number;
-  truncated?: boolean;
+  thinking?: string;
+  stopReason?: string;
   servedBy?: string;
   /** A whole JSON response, for a service that does not stream. */
   json?: object;
@@ -24,8 +25,8 @@ export interface Reply {
   status?: number;
   headers?: Record<string, string>;
   body?: unknown;
-  /** After any text or tool call: cut the connection, or send only keep-alives. */
-  end?: "drop" | "stall";
+  /** After any text and half of any tool call: cut the connection, end the stream, or send only keep-alives. */
+  end?: "drop" | "cut" | "stall";
 }
 
 export interface Received {
@@ -47,10 +48,15 @@ export interface Provider {
   refused: string[];
   /** Replaces a model's script. A model with none answers. */
   script(model: string, script: Script): void;
+  /** For a transport other than plain HTTP. */
+  server: Server;
+  answer(request: IncomingMessage, body: Buffer, outlet: Outlet): Promise<void>;
   close(): void;
 }
 
-async function play(reply: Reply, path: string, id: string, response: ServerResponse): Promise<void> {
+export type Outlet = Pick<ServerResponse, "writeHead" | "write" | "end" | "destroy" | "on">;
+
+async function play(reply: Reply, wire: Wire, id: string, response: Outlet): Promise<void> {
   if (reply.delayMs) await sleep(reply.delayMs, undefined, { ref: false });
   if (reply.json)
     return void response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply.json));
@@ -60,9 +66,9 @@ async function play(reply: Reply, path: string, id: string, response: ServerResp
     return void response.writeHead(reply.status, { "content-type": type, ...reply.headers }).end(body);
   }
   if (reply.end === "drop" && !reply.text && !reply.tool) return void response.destroy();
-  const { servedBy = id, tool, inputTokens = 100, truncated = false } = reply;
-  const frames = framesFor(path, { model: servedBy, tool, inputTokens, truncated });
-  response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
+  const { servedBy = id, tool, thinking, inputTokens = 100, stopReason } = reply;
+  const frames = wire.frames({ model: servedBy, tool, thinking, inputTokens, stopReason });
+  response.writeHead(200, { "content-type": wire.contentType ?? "text/event-stream", ...reply.headers });
   if (reply.status && !reply.text) return void response.end(frames.error(body));
   const pieces = [reply.text ?? []].flat();
   response.write(frames.open());
@@ -71,16 +77,17 @@ async function play(reply: Reply, path: string, id: string, response: ServerResp
     if (reply.gapMs) await sleep(reply.gapMs);
   }
   if (reply.status) return void response.end(frames.error(body));
-  if (reply.end && tool) response.write(frames.call());
+  if (reply.end && tool) response.write(frames.halfCall());
   if (!reply.end) return void response.end(frames.close(pieces.join("")));
+  if (reply.end === "cut") return void response.end();
   const timer = setInterval(
-    () => (reply.end === "drop" ? response.destroy() : response.write(": keep-alive\n\n")),
+    () => (reply.end === "drop" ? response.destroy() : (wire.contentType ?? response.write(": keep-alive\n\n"))),
     KEEP_ALIVE_MS,
   );
   response.on("close", () => clearInterval(timer));
 }
 
-export async function startProvider(): Promise<Provider> {
+export async function startProvider(wires: Wire[]): Promise<Provider> {
   const requests: Received[] = [];
   const refused: string[] = [];
   const scripts = new Map<string, { script: Script; count: number }>();
@@ -94,27 +101,32 @@ export async function startProvider(): Promise<Provider> {
     return Array.isArray(script) ? (script[Math.min(count, script.length - 1)] ?? {}) : script;
   }
 
-  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { url = "" } = request;
-    const raw = await readBody(request);
+  async function answer(request: IncomingMessage, bytes: Buffer, response: Outlet): Promise<void> {
+    const { url = "", headers } = request;
+    const wire = wires.find(({ path }) => path.test(url)) ?? COMPLETIONS;
+    const raw = String(wire.decode?.(bytes, headers) ?? bytes);
     const body: unknown = attempt(() => JSON.parse(raw));
     if (!url.startsWith("/") || !isRecord(body)) {
       refused.push(url);
       return void response.writeHead(403).end("refused by the lab");
     }
-    const id = String(body.model);
+    const id = wire.modelIn?.(url) ?? String(body.model);
     const received = {
       model: `${decodeURIComponent(url.split("/")[1] ?? "")}/${id}`,
       body,
       raw,
-      headers: request.headers,
+      headers,
       at: performance.now(),
     };
     requests.push(received);
-    await play(await replyTo(received), url, id, response);
+    await play(await replyTo(received), wire, id, response);
   }
 
-  const server = createServer((request, response) => void serve(request, response).catch(() => response.destroy()));
+  const server = createServer((request, response) => {
+    readBody(request)
+      .then((body) => answer(request, body, response))
+      .catch(() => response.destroy());
+  });
   server.on("connect", ({ url = "" }, socket) => {
     refused.push(url);
     socket.on("error", () => undefined).end("HTTP/1.1 403 Refused by the lab\r\n\r\n");
@@ -124,6 +136,8 @@ export async function startProvider(): Promise<Provider> {
     port: (server.address() as AddressInfo).port,
     requests,
     refused,
+    server,
+    answer,
     script: (model, script) => scripts.set(model, { script, count: 0 }),
     close: () => server.close().closeAllConnections(),
   };

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PROFILES, toolsFor } from "../../shared/hosts/profiles.ts";
-import { sameName, sameWeights } from "../../shared/models.ts";
+import { sameName } from "../../shared/models.ts";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import { type Policy, withoutHops } from "../../shared/policy/load.ts";
 import { readLock } from "../../shared/state/lock.ts";
@@ -86,8 +86,7 @@ export function resultOf(
 ): { result: NonNullable<Member["result"]>; text: string } {
   const left = readReport(runFile(panel, task, "json"));
   const { text = "", finished, asked = [], served = [], tokens = 0, cost = 0 } = left ?? {};
-  const stranger =
-    asked.find((model) => !sameName(model, seat.model)) ?? served.find((id) => !sameWeights(id, seat.model));
+  const stranger = asked.find((model) => !sameName(model, seat.model)) ?? left?.stranger;
   const report = stranger || !text.trim() ? "none" : finished ? "finished" : "unfinished";
   const log = readText(runFile(panel, task, "log"))
     ?.replace("Working...", "")

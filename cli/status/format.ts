@@ -2,12 +2,13 @@
 import { table } from "../command.ts";
 import type { TaskStatus } from "./tasks.ts";
 
-function notes({ state, model, recorded, drift, error, until, session, problem }: TaskStatus): string[] {
+function notes({ state, model, recorded, drift, error, until, session, problem, notice }: TaskStatus): string[] {
   return [
     drift && `model-drift: ${model} live (recorded ${recorded})`,
     error && `run-error: ${error}`,
     state === "waiting" && until && `until: ${until}`,
     session && `session: ${session}`,
+    notice && `notice: ${notice}`,
     problem && `policy: ${problem}`,
   ].filter((note): note is string => Boolean(note));
 }

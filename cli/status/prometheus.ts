@@ -46,7 +46,10 @@ export function prometheus(tasks: TaskStatus[], now: number): string {
     gauge(
       "cooldown_end_timestamp_seconds",
       "When a model's cooldown ends.",
-      cooling.map(({ model, kind, until }) => [{ model, kind }, Math.ceil(until / 1000)]),
+      cooling.map(({ model, kind, account, until }) => [
+        { model, kind, ...(account && { account }) },
+        Math.ceil(until / 1000),
+      ]),
     ),
   ].join("\n");
 }

@@ -24,6 +24,8 @@ export interface TaskStatus {
   problem?: string;
   /** Why the session cannot be resumed. */
   session?: string;
+  /** Something to know, which needs no action. */
+  notice?: string;
   host?: string;
   pid?: number;
   updated?: string;
@@ -71,6 +73,7 @@ function statusOf({ task, record, owner, session }: Found, alive: boolean, expec
     until,
     error,
     problem,
+    notice,
     host,
     updated,
   } = record ?? {};
@@ -90,6 +93,7 @@ function statusOf({ task, record, owner, session }: Found, alive: boolean, expec
     until,
     error,
     problem,
+    notice,
     session,
     host,
     pid: owner?.pid,

@@ -3,7 +3,7 @@ import type { Context, Model } from "../../shared/hosts/types.ts";
 import { nameOf } from "../../shared/models.ts";
 import { findModel, newestFirst, usableModel } from "../../shared/session/branch.ts";
 import { warnOnce } from "../../shared/session/notify.ts";
-import { isCooling, promisedPause } from "./health.ts";
+import { promisedPause, restOf } from "./health.ts";
 import type { Candidate } from "./router/plan.ts";
 
 /** Room for the reply, and for a tokenizer that counts differently. */
@@ -41,6 +41,6 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
       images ??= hasImages(ctx);
       return !images;
     };
-    return [{ model, fits, cooling: isCooling(model, now), pausedUntil: promisedPause(model, now) }];
+    return [{ model, fits, cooling: restOf(model, now)?.kind, pausedUntil: promisedPause(model, now) }];
   });
 }

@@ -7,33 +7,44 @@ import {
   type Cooldown,
   claimProbe,
   isDue,
-  readCooldown,
+  listCooldowns,
   removeCooldown,
   writeCooldown,
 } from "../../shared/state/cooldown.ts";
 import { attempt } from "../../shared/state/read.ts";
-import { KINDS } from "./errors/classify.ts";
+import { accountFor, learnAccount } from "./accounts.ts";
 import type { Failure } from "./errors/failure.ts";
+import { KINDS, type Kind } from "./errors/kinds.ts";
 import { nextCooldown } from "./router/cooldown.ts";
 
 const own = processState("cooldowns", () => new Map<string, { cooldown: Cooldown; shared: boolean }>());
 
+function sharedWithUs(model: string): ReturnType<typeof listCooldowns> {
+  return listCooldowns(model).filter(({ account }) => !account || account === accountFor(model));
+}
+
+/** To be awaited before the functions below. It asks the host only where an account's cooldown could apply. */
+export async function learnAccounts(ctx: Context, models: string[]): Promise<void> {
+  for (const model of models) if (listCooldowns(model).some(({ account }) => account)) await learnAccount(ctx, model);
+}
+
 export function cooldownOf(model: string): Cooldown | undefined {
   const mine = own.get(keyOf(model));
-  const fleet = readCooldown(model);
+  const [fleet] = sharedWithUs(model).sort((a, b) => b.until - a.until);
   // One that was shared and is gone has been cleared, or the model has answered someone.
   if (mine?.shared && !fleet) own.delete(keyOf(model));
   return mine && !mine.shared && !(fleet && fleet.until > mine.cooldown.until) ? mine.cooldown : fleet;
 }
 
-export function isCooling(model: string, now: number): boolean {
+/** The cooldown that holds a model back now. */
+export function restOf(model: string, now: number): Cooldown | undefined {
   const cooldown = cooldownOf(model);
-  return cooldown !== undefined && !isDue(cooldown, now);
+  return cooldown && !isDue(cooldown, now) ? cooldown : undefined;
 }
 
 /** A wait that the provider asked of this very process, which is more than advice. */
 export function promisedPause(model: string, now: number): number | undefined {
-  const mine = isCooling(model, now) ? own.get(keyOf(model))?.cooldown : undefined;
+  const mine = restOf(model, now) && own.get(keyOf(model))?.cooldown;
   return mine?.stated && !isDue(mine, now) ? mine.until : undefined;
 }
 
@@ -45,24 +56,39 @@ export function claimTurn(model: string, now: number): boolean {
   return cooldown === own.get(keyOf(model))?.cooldown || (attempt(() => claimProbe(cooldown, now)) ?? true);
 }
 
-export function noteFailure(ctx: Context, model: string, failure: Failure, cooldownSeconds: number): Cooldown {
-  const cooldown = nextCooldown(model, failure, cooldownOf(model), cooldownSeconds, Date.now());
-  // One worker's bad key, or one conversation's rejection, is not the fleet's.
-  const concernsAll = failure.kind !== "auth" && KINDS[failure.kind].failOver;
-  own.set(keyOf(model), {
-    cooldown,
-    shared: concernsAll && tryWrite(ctx, () => writeCooldown(cooldown)),
-  });
-  return cooldown;
+export async function noteFailure(
+  ctx: Context,
+  model: string,
+  failure: Failure,
+  cooldownSeconds: number,
+): Promise<void> {
+  const { scope } = KINDS[failure.kind];
+  if (scope === "account") await learnAccount(ctx, model, { fresh: true });
+  const account = scope === "account" ? accountFor(model) : undefined;
+  // A longer cooldown of another scope must not be carried into this one.
+  const previous = cooldownOf(model);
+  const isAlike = previous && KINDS[previous.kind as Kind]?.scope === scope;
+  const cooldown = {
+    ...nextCooldown(model, failure, isAlike ? previous : undefined, cooldownSeconds, Date.now()),
+    account,
+  };
+  own.set(keyOf(model), { cooldown, shared: scope !== undefined && tryWrite(ctx, () => writeCooldown(cooldown)) });
 }
 
 /** An answer to a request sent before the latest failure proves nothing about now. */
 export function noteAnswer(model: string, askedAt: number): void {
   own.delete(keyOf(model));
-  const fleet = readCooldown(model);
-  if (fleet && (fleet.at <= askedAt || isDue(fleet, Date.now()))) attempt(() => removeCooldown(model));
+  const disproved = sharedWithUs(model).filter((fleet) => fleet.at <= askedAt || isDue(fleet, Date.now()));
+  attempt(() => disproved.forEach(removeCooldown));
 }
 
-export function forgetDrops(models: string[]): void {
-  for (const model of models) if (cooldownOf(model)?.kind === "network") noteAnswer(model, Number.POSITIVE_INFINITY);
+export function pardon(models: string[], kind: Kind): void {
+  for (const model of models) {
+    if (own.get(keyOf(model))?.cooldown.kind === kind) own.delete(keyOf(model));
+    attempt(() =>
+      sharedWithUs(model)
+        .filter((fleet) => fleet.kind === kind)
+        .forEach(removeCooldown),
+    );
+  }
 }

@@ -5,7 +5,7 @@ import type { Policy } from "../../shared/policy/load.ts";
 import { classOf } from "../../shared/policy/routes.ts";
 import { warnOnce } from "../../shared/session/notify.ts";
 import { timestamp } from "../../shared/text/text.ts";
-import { cooldownOf, isCooling } from "./health.ts";
+import { restOf } from "./health.ts";
 import { routeOnOmp } from "./omp/route.ts";
 import { routeOnPi } from "./pi/route.ts";
 
@@ -13,7 +13,7 @@ function explain(policy: Policy, route: string[] | undefined): string[] {
   if (!route?.[0]) return ["fallback: none; this model is in no class, so the host routes it in its own way"];
   const name = classOf(policy, route[0])?.name;
   const models = route.map((model) => {
-    const cooldown = isCooling(model, Date.now()) && cooldownOf(model);
+    const cooldown = restOf(model, Date.now());
     return `  ${model}: ${cooldown ? `cooling until ${timestamp(cooldown.until)} (${cooldown.reason})` : "ready"}`;
   });
   return [

@@ -1,5 +1,7 @@
 // Ends one model request with an error of our own wording, without aborting the run that it belongs to.
-import { SILENCE } from "./errors/classify.ts";
+import { SILENCE } from "./errors/kinds.ts";
+
+const LATE_MS = 500;
 
 interface StreamEvent {
   type: string;
@@ -34,14 +36,22 @@ export function createInterruption(runSignal: AbortSignal | undefined): Interrup
     signal,
     fail,
     attach(stream, seconds) {
-      const onSilence = (): unknown =>
-        stream.hasPendingLocalWork ? timer?.refresh() : fail(`${SILENCE} for ${seconds} s`);
+      let dueAt = performance.now() + seconds * 1000;
+      const restart = (): void => {
+        dueAt = performance.now() + seconds * 1000;
+        timer?.refresh();
+      };
+      // A timer that is late means that this process was paused, and has not yet read what came meanwhile.
+      const onSilence = (): void =>
+        stream.hasPendingLocalWork || performance.now() - dueAt > LATE_MS
+          ? restart()
+          : fail(`${SILENCE} for ${seconds} s`);
       // Keep-alives never become stream events, so they do not count.
       const timer = seconds > 0 ? setTimeout(onSilence, seconds * 1000).unref() : undefined;
       const push = stream.push.bind(stream);
       stream.push = (event) => {
         if (event.type === "done" || event.type === "error") clearTimeout(timer);
-        else timer?.refresh();
+        else restart();
         const ours = event.type === "error" && failure && !runSignal?.aborted;
         push(ours ? { ...event, reason: "error", error: { ...event.error, ...failure } } : event);
       };

@@ -12,11 +12,12 @@ export function footer({ state, model, recorded, drift, until }: Facts): string 
   return drift && `model-drift: ${model} live (recorded ${recorded})`;
 }
 
-export function explain({ state, model, recorded, drift, reason, until, error }: Facts): string[] {
+export function explain({ state, model, recorded, drift, reason, until, error, notice }: Facts): string[] {
   return [
     `state: ${state} · model: ${model ?? "none"}`,
     drift && `model-drift: ${model} is answering instead of ${recorded}, because ${CAUSES[drift]}`,
     reason && `reason: ${reason}${until ? ` (until ${until})` : ""}`,
+    notice && `notice: ${notice}`,
     error && `run-error: ${error}`,
   ].filter((line): line is string => Boolean(line));
 }

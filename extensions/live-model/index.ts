@@ -2,6 +2,8 @@
 import { defineExtension } from "../../shared/extension.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
+import { warnOnce } from "../../shared/session/notify.ts";
+import { aliasAdvice, onIdentified } from "../../shared/session/served.ts";
 import { listen } from "../../shared/session/signals.ts";
 import { claimAssignment } from "../../shared/session/task.ts";
 import { explain, footer } from "./display.ts";
@@ -9,7 +11,8 @@ import { createPublisher } from "./publisher.ts";
 import { watchTermination } from "./termination.ts";
 import { advance, type Change, factsOf, type View } from "./view.ts";
 
-export default defineExtension("live-model", ({ host, owner, policy, loaded, sections }) => {
+export default defineExtension("live-model", (setup) => {
+  const { host, owner, policy, loaded, sections } = setup;
   const { task } = claimAssignment();
   const publisher = processState("publisher", createPublisher);
   const termination = watchTermination();
@@ -37,7 +40,10 @@ export default defineExtension("live-model", ({ host, owner, policy, loaded, sec
   });
   host.onRun((ctx) => apply(ctx, { type: "run" }));
   host.onRequest((ctx) => apply(ctx, { type: "request" }));
-  host.onServedBy((ctx, served) => apply(ctx, { type: "served", ...served }));
+  onIdentified(setup, (ctx, served) => {
+    if (served.identity === "unplaced") warnOnce(ctx, aliasAdvice(served), `alias ${served.asked}`);
+    apply(ctx, { type: "served", ...served });
+  });
   host.onReply((ctx, { stopReason, errorMessage }) => apply(ctx, { type: "reply", stopReason, error: errorMessage }));
   host.onSettled((ctx) => apply(ctx, { type: "settled" }));
   host.onExit((ctx) => {

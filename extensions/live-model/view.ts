@@ -1,6 +1,7 @@
 // What the record says, as a pure function of what has happened.
-import { sameName, sameWeights, splitName } from "../../shared/models.ts";
+import { sameName, splitName } from "../../shared/models.ts";
 import type { Mover, SessionModel } from "../../shared/session/model.ts";
+import { aliasAdvice, type Identity, type Served } from "../../shared/session/served.ts";
 import type { Signal } from "../../shared/session/signals.ts";
 import type { Facts, State } from "../../shared/state/record.ts";
 import { errorLine, timestamp } from "../../shared/text/text.ts";
@@ -11,8 +12,9 @@ export interface View {
   state: State;
   model?: SessionModel;
   /** The id that a provider last answered with. */
-  served?: { asked: string; id: string };
+  served?: Served & { identity: Identity };
   outage?: { reason: string; until?: number };
+  /** Set during a wait. */
   wakeAt?: number;
   /** The error that the run would end with, were it to end now. */
   failure?: string;
@@ -22,7 +24,7 @@ export interface View {
 export type Change =
   | Signal
   | { type: "model"; model: SessionModel }
-  | { type: "served"; asked: string; id: string }
+  | ({ type: "served"; identity: Identity } & Served)
   | { type: "reply"; stopReason?: string; error?: string }
   | { type: "session" | "run" | "request" | "settled" | "exit" | "killed" };
 
@@ -34,8 +36,7 @@ export function advance(view: View, change: Change): View {
       return { ...view, state: change.type === "run" ? "working" : "idle", failure: undefined, stopping: false };
     case "request":
       // Another request of the run means that its last failure was recovered from. A recap or a cache warming does not.
-      if (view.stopping || (view.state !== "working" && view.state !== "waiting")) return view;
-      return { ...view, state: "working", failure: undefined };
+      return view.stopping || view.state !== "working" ? view : { ...view, failure: undefined };
     case "model":
       return { ...view, model: change.model };
     case "served":
@@ -43,7 +44,11 @@ export function advance(view: View, change: Change): View {
     case "outage":
       return { ...view, outage: change };
     case "waiting":
-      return { ...view, state: "waiting", wakeAt: change.until };
+      return { ...view, wakeAt: change.until };
+    case "woke":
+      return { ...view, wakeAt: undefined };
+    case "summary-failed":
+      return view.failure ? { ...view, failure: change.error } : view;
     case "stopped":
       return { ...view, failure: change.error, stopping: true, state: view.state === "idle" ? "failed" : view.state };
     case "reply":
@@ -51,13 +56,12 @@ export function advance(view: View, change: Change): View {
       if (change.stopReason === "error") return { ...view, failure: change.error ?? "unknown error" };
       return {
         ...view,
-        state: view.state === "waiting" ? "working" : view.state,
         failure: undefined,
         stopping: false,
         outage: driftOf(view.model) === "fallback" ? view.outage : undefined,
       };
     case "settled":
-      return { ...view, state: view.failure ? "failed" : "idle" };
+      return { ...view, state: view.failure ? "failed" : "idle", wakeAt: undefined };
     case "killed":
       return view.state === "failed" ? view : { ...view, state: "dead" };
     case "exit":
@@ -72,19 +76,21 @@ function driftOf(model: SessionModel | undefined): string | undefined {
 }
 
 export function factsOf(view: View): Facts {
-  const { state, failure } = view;
+  const { failure } = view;
+  const state = view.wakeAt && view.state !== "dead" ? "waiting" : view.state;
   const { live: asked, asked: recorded } = view.model ?? {};
-  const served = view.served?.asked === asked ? view.served?.id : undefined;
-  const swapped = asked && served && !sameWeights(asked, served);
+  const served = view.served?.asked === asked ? view.served : undefined;
+  const swapped = served?.identity === "other";
   const drift = swapped ? "other" : driftOf(view.model);
   const outage = drift === "fallback" || state === "waiting" || state === "failed" ? view.outage : undefined;
   const until = state === "waiting" ? view.wakeAt : outage?.until;
   return {
     state,
-    model: swapped ? `${splitName(asked).provider}/${errorLine(served)}` : asked,
+    model: swapped ? `${splitName(served.asked).provider}/${errorLine(served.id)}` : asked,
     recorded,
     drift,
     reason: swapped ? `${asked} was asked, and its provider answered with another model` : outage?.reason,
+    notice: served?.identity === "unplaced" ? aliasAdvice(served) : undefined,
     until: until ? timestamp(until) : undefined,
     error: state === "failed" && failure ? errorLine(failure) : undefined,
   };

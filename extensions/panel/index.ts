@@ -5,9 +5,10 @@ import type { Context } from "../../shared/hosts/types.ts";
 import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
 import { panelReportFile } from "../../shared/session/task.ts";
 
-export default defineExtension("panel", async ({ host, policy, sections }) => {
+export default defineExtension("panel", async (setup) => {
+  const { host, policy, sections } = setup;
   const reportFile = panelReportFile();
-  if (reportFile) return (await import("./member.ts")).serveOnPanel(host, reportFile);
+  if (reportFile) return (await import("./member.ts")).serveOnPanel(setup, reportFile);
   host.api.registerCommand("panel", {
     description: "Put a question to two independent analysts and a judge",
     handler: async (question: string, ctx: Context) =>

@@ -1,8 +1,9 @@
 // Inside a panel member: the guard, the deadline, and the report, which is left where the panel will look for it.
+import type { Setup } from "../../shared/extension.ts";
 import { toolsFor } from "../../shared/hosts/profiles.ts";
-import type { Host } from "../../shared/hosts/types.ts";
 import { textOf } from "../../shared/session/branch.ts";
 import { tryWrite } from "../../shared/session/notify.ts";
+import { onIdentified } from "../../shared/session/served.ts";
 import { claimAssignment } from "../../shared/session/task.ts";
 import { policyPath, statePath } from "../../shared/state/paths.ts";
 import { realPath } from "../../shared/state/read.ts";
@@ -10,7 +11,8 @@ import { type Report, writeReport } from "../../shared/state/report.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { objectionTo } from "./guard.ts";
 
-export function serveOnPanel(host: Host, reportFile: string): void {
+export function serveOnPanel(setup: Setup, reportFile: string): void {
+  const { host } = setup;
   const tools = toolsFor(host.profile, process.env.EVENKEEL_PANEL_SHELL === "true");
   const hidden = [statePath(), policyPath()].map(realPath);
   host.vetoTools((ctx, { tool, input }) => objectionTo(tool, input, { tools, cwd: ctx.cwd, hidden }));
@@ -22,7 +24,8 @@ export function serveOnPanel(host: Host, reportFile: string): void {
   setTimeout(() => process.kill(process.pid, "SIGTERM"), deadline - Date.now()).unref();
 
   let report: Report = { version: 1, text: "", finished: false, asked: [], served: [], tokens: 0, cost: 0 };
-  host.onServedBy((_, { id }) => {
+  onIdentified(setup, (_, { id, identity }) => {
+    if (identity === "other") report.stranger ??= id;
     report.served = [...new Set([...report.served, id])];
   });
   host.onReply((ctx, reply) => {

@@ -2,6 +2,7 @@
 import type * as Pi from "@earendil-works/pi-coding-agent";
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { Mover } from "../session/model.ts";
+import type { Served } from "../session/served.ts";
 import type { StandIn } from "../state/stand-in.ts";
 import type { Internals } from "./omp/internals.ts";
 
@@ -68,7 +69,7 @@ export interface Lifecycle {
   onRequest(handler: Handler): void;
   onReply(handler: Handler<Message>): void;
   /** A response named the model that is serving it. */
-  onServedBy(handler: Handler<{ asked: string; id: string }>): void;
+  onServedBy(handler: Handler<Served>): void;
   /** The run is over, retries included. */
   onSettled(handler: Handler): void;
   /** After `onSettled`, at the first moment when the host would call itself idle. */

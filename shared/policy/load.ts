@@ -14,6 +14,7 @@ export interface Policy {
   /** Undefined when there is no policy. */
   file?: string;
   classes: Record<string, string[]>;
+  aliases: Record<string, string[]>;
   fallback: typeof FALLBACK_DEFAULTS;
   compaction: typeof COMPACTION_DEFAULTS & PolicyFile["compaction"];
   panel: typeof PANEL_DEFAULTS & PolicyFile["panel"];
@@ -28,6 +29,7 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
   return {
     file,
     classes: Object.fromEntries(Object.entries(written.classes ?? {}).map(([name, models]) => [name, names(models)])),
+    aliases: written.aliases ?? {},
     fallback: {
       ...fallback,
       fallback_models: names(fallback.fallback_models),

@@ -105,6 +105,14 @@ export const PolicyFile = section({
     description: "Equals, in order of preference. A class of one means: stop and report.",
     expected: "a map of class names to lists of models",
   }),
+  aliases: Type.Record(
+    Type.String(),
+    Type.Array(Type.String({ pattern: "\\S", expected: "a model's id" }), { expected: "a list of ids" }),
+    {
+      description: "For a model, the other names that its provider may answer with.",
+      expected: "a map of models to lists of ids",
+    },
+  ),
   fallback: FallbackSection,
   compaction: CompactionSection,
   panel: PanelSection,

@@ -34,6 +34,14 @@ function badSeats({ panel = {}, classes = {} }: PolicyFile): Fault[] {
   );
 }
 
+function badAliases({ aliases = {} }: PolicyFile): Fault[] {
+  const bare = Object.keys(aliases).filter((model) => !model.includes("/"));
+  return bare.map((model) => ({
+    path: ["aliases", model],
+    message: "name the model with its provider, as provider/id",
+  }));
+}
+
 /** Removes the setting that each fault lies in, so that it takes its default. */
 function dropFaulty(data: Record<string, unknown>, faults: Fault[]): void {
   for (const [section = "", key] of faults.map(({ path }) => path)) {
@@ -47,11 +55,12 @@ function dropFaulty(data: Record<string, unknown>, faults: Fault[]): void {
 export async function validate(data: unknown): Promise<{ valid: PolicyFile; faults: Fault[] }> {
   const sections = isRecord(data) ? data : {};
   // A section whose keys are all commented out is null.
-  for (const name of ["classes", "fallback", "compaction", "panel"]) if (sections[name] === null) delete sections[name];
+  for (const name of ["classes", "aliases", "fallback", "compaction", "panel"])
+    if (sections[name] === null) delete sections[name];
   const faults = isPolicyFile(data) ? [] : (await import("./faults.ts")).schemaFaults(data);
   dropFaulty(sections, faults);
   const valid = isPolicyFile(sections) ? sections : {};
-  const conflicts = [...repeatedModels(valid.classes ?? {}), ...badSeats(valid)];
+  const conflicts = [...repeatedModels(valid.classes ?? {}), ...badSeats(valid), ...badAliases(valid)];
   dropFaulty(sections, conflicts);
   return { valid, faults: [...faults, ...conflicts] };
 }

@@ -32,10 +32,10 @@ export function liveModel(ctx: Context): string | undefined {
   return ctx.model && nameOf(ctx.model);
 }
 
-/** The model named in a stream's frame: chat completions, Anthropic, OpenAI Responses or Google. */
+/** The model named in a request, or in a stream's frame: chat completions, Anthropic, OpenAI Responses or Google. */
 export function modelIn(frame: unknown): string | undefined {
   if (!isRecord(frame)) return undefined;
-  const { model = frame.modelVersion } = [frame.message, frame.response].find(isRecord) ?? frame;
+  const { modelVersion, model = modelVersion } = [frame.message, frame.response].find(isRecord) ?? frame;
   return typeof model === "string" && model ? model : undefined;
 }
 

@@ -5,6 +5,9 @@ export type Signal =
   /** Why the session cannot use its own model, and until when. */
   | { type: "outage"; reason: string; until?: number }
   | { type: "waiting"; until: number }
+  | { type: "woke" }
+  /** No model could write a summary, which is the real error of a run that needed one. */
+  | { type: "summary-failed"; error: string }
   /** The run is being stopped, and this is its real error. */
   | { type: "stopped"; error: string };
 

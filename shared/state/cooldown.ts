@@ -1,5 +1,7 @@
-// cooldowns/<model>.json: how long a failed model rests, for every process that uses this state folder.
+// cooldowns/<model>.json: how long a failed model rests, for the processes that use this state folder. While that
+// file holds one account's cooldown, another's is <model>@<account>.json.
 import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { keyOf } from "../../shared/models.ts";
 import { type Lock, readLock, takeLock } from "./lock.ts";
@@ -12,6 +14,8 @@ import { writeJson } from "./write.ts";
 export const Cooldown = Type.Object({
   version: Version,
   model: Type.String(),
+  /** A fingerprint of the account that it is for. With none, it is for all. */
+  account: Type.Optional(Type.String({ pattern: "^\\w+$" })),
   kind: Type.String(),
   reason: Type.String(),
   at: EpochMs,
@@ -36,34 +40,40 @@ export function isDue({ at, until }: Cooldown, now: number): boolean {
 /** How long the others wait for a probe whose owner is alive and says nothing. */
 const PROBE_LEASE_MS = 60_000;
 
-function cooldownPath(model: string, extension: "json" | "probe" | "pick" = "json"): string {
-  return statePath("cooldowns", `${encodeURIComponent(keyOf(model))}.${extension}`);
+function pathOf(model: string, extension: "json" | "probe" | "pick", account?: string): string {
+  return statePath("cooldowns", `${encodeURIComponent(keyOf(model))}${account ? `@${account}` : ""}.${extension}`);
 }
 
-export function readCooldown(model: string): Cooldown | undefined {
-  const file = cooldownPath(model);
+/** Of one model, or of all. */
+export function listCooldowns(model?: string): (Cooldown & { file: string })[] {
+  const folder = statePath("cooldowns");
   // Every healthy turn asks, and a failed read costs an exception.
-  return existsSync(file) ? readJson(file, isCooldown) : undefined;
-}
-
-export function listCooldowns(): Cooldown[] {
-  return listFolder(statePath("cooldowns"))
-    .filter((name) => name.endsWith(".json"))
-    .flatMap((name) => readJson(statePath("cooldowns", name), isCooldown) ?? []);
+  const names = existsSync(folder) ? listFolder(folder) : [];
+  const stem = model && encodeURIComponent(keyOf(model));
+  return names
+    .filter((name) => name.endsWith(".json") && (!stem || name === `${stem}.json` || name.startsWith(`${stem}@`)))
+    .flatMap((name) => {
+      const cooldown = readJson(join(folder, name), isCooldown);
+      return cooldown ? { ...cooldown, file: join(folder, name) } : [];
+    });
 }
 
 export function writeCooldown(cooldown: Cooldown): void {
-  writeJson(cooldownPath(cooldown.model), cooldown);
+  const { model, account, at } = cooldown;
+  const others = listCooldowns(model);
+  const isOccupied = others.some((other) => other.file === pathOf(model, "json") && other.until > at);
+  const own = others.find((other) => other.account === account)?.file;
+  writeJson(own ?? pathOf(model, "json", isOccupied ? (account ?? "all") : undefined), cooldown);
 }
 
-export function removeCooldown(model: string): void {
-  rmSync(cooldownPath(model), { force: true });
+export function removeCooldown({ file }: { file: string }): void {
+  rmSync(file, { force: true });
 }
 
-/** A cooldown that has not run out, though it may be due for a probe. */
+/** The cooldown that ends last, of those that have not run out. A command cannot know its caller's account. */
 export function activeCooldown(model: string, now: number): Cooldown | undefined {
-  const cooldown = readCooldown(model);
-  return cooldown && now < cooldown.until && now >= cooldown.at - CLOCK_SLACK_MS ? cooldown : undefined;
+  const active = listCooldowns(model).filter(({ at, until }) => now < until && now >= at - CLOCK_SLACK_MS);
+  return active.sort((a, b) => b.until - a.until)[0];
 }
 
 function isTaken({ holder, since }: Lock, cooldown: Cooldown, now: number): boolean {
@@ -72,14 +82,15 @@ function isTaken({ holder, since }: Lock, cooldown: Cooldown, now: number): bool
 
 /** Of the processes that find a cooldown over, one gets true. */
 export function claimProbe(cooldown: Cooldown, now: number): boolean {
-  const lock = readLock(cooldownPath(cooldown.model, "probe"));
+  const lock = readLock(pathOf(cooldown.model, "probe", cooldown.account));
   return !isTaken(lock, cooldown, now) && takeLock(lock, thisProcess(), now) !== undefined;
 }
 
 /** Of the callers of `pick`, one is told to probe. It exits at once, so its claim lasts by the clock. */
 export function claimPick(cooldown: Cooldown, now: number): boolean {
-  if (!isDue(cooldown, now) || isTaken(readLock(cooldownPath(cooldown.model, "probe")), cooldown, now)) return false;
-  const lock = readLock(cooldownPath(cooldown.model, "pick"));
+  if (!isDue(cooldown, now) || isTaken(readLock(pathOf(cooldown.model, "probe", cooldown.account)), cooldown, now))
+    return false;
+  const lock = readLock(pathOf(cooldown.model, "pick"));
   const isLeased = lock.since > cooldown.at && Math.abs(now - lock.since) < PROBE_LEASE_MS;
   return !isLeased && takeLock(lock, thisProcess(), now) !== undefined;
 }

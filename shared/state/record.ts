@@ -4,7 +4,18 @@ import { readText } from "./read.ts";
 import type { Owner } from "./schema.ts";
 
 export const STATES = ["working", "idle", "waiting", "failed", "ended", "dead"] as const;
-const TEXT_KEYS = ["model", "recorded", "drift", "reason", "until", "error", "problem", "host", "pointer"] as const;
+const TEXT_KEYS = [
+  "model",
+  "recorded",
+  "drift",
+  "reason",
+  "until",
+  "error",
+  "problem",
+  "notice",
+  "host",
+  "pointer",
+] as const;
 
 export type State = (typeof STATES)[number];
 export type Facts = { state: State } & { [Key in (typeof TEXT_KEYS)[number]]?: string };
@@ -12,7 +23,9 @@ export type LiveRecord = Facts & { owner: Owner; updated?: string };
 
 export function formatFacts(facts: Facts): string {
   const keys = ["state", ...TEXT_KEYS] as const;
-  return keys.map((key) => (facts[key] ? `${key}=${oneLine(facts[key])}\n` : "")).join("");
+  return keys
+    .map((key) => (facts[key] ? `${key}=${oneLine(facts[key], key === "notice" ? 400 : undefined)}\n` : ""))
+    .join("");
 }
 
 export function formatRecord(facts: string, owner: Owner, now: number): string {

@@ -12,6 +12,8 @@ export const Report = Type.Object({
   /** The models that the host asked, and the ids that their providers answered with. */
   asked: Type.Array(Type.String()),
   served: Type.Array(Type.String()),
+  /** One of those ids that is known to be another model. */
+  stranger: Type.Optional(Type.String()),
   tokens: Type.Number(),
   cost: Type.Number(),
 });

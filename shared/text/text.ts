@@ -31,7 +31,7 @@ export function errorLine(error: string): string {
   return oneLine(maskSecrets(printable(words), secretsIn(process.env))) || "unknown error";
 }
 
-function unescapeJson(text: string): string {
+export function unescapeJson(text: string): string {
   try {
     return JSON.parse(`"${text}"`);
   } catch {

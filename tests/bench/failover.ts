@@ -1,10 +1,13 @@
 // From the primary's first refusal to the next useful request, as the provider sees it.
 import { readFileSync } from "node:fs";
-import { APIS } from "../../cli/lab/wire.ts";
 import { assess } from "../../extensions/fallback/errors/failure.ts";
 import { FALLBACK_DEFAULTS } from "../../shared/policy/defaults.ts";
+import { chaos } from "../support/chaos.ts";
 import { A, B, HOSTS, OVERLOADED, THROTTLED } from "../support/rig.ts";
+import { APIS } from "../support/wires/index.ts";
 import { median, ms, row, succeeds, withRig } from "./measure.ts";
+
+const COOLDOWNS = "home/.local/state/evenkeel/cooldowns";
 
 function gap(host, api, failure, load) {
   return withRig({ models: [{ name: A, api }] }, async (rig) => {
@@ -28,13 +31,13 @@ export async function failover() {
       median(runs.map((run) => run.ms)),
       Math.max(...runs.map((run) => run.requests)),
     ];
-    const target = host === "pi" ? 20 : 40;
+    const target = host === "pi" ? 20 : api === APIS[0] ? 400 : 100;
     const figures = `${(bare.ms / ours).toFixed(0)}× sooner: ${ms(ours)}, ${requests} request, against ${ms(bare.ms)}, ${bare.requests}`;
     row(
       `failover, ${host}, ${failure.status} over ${api}`,
       figures,
       `${target}×`,
-      bare.ms / ours >= target && requests <= 2,
+      bare.ms / ours >= target && requests === 1,
     );
   }
 }
@@ -47,19 +50,28 @@ export async function decisions(corpus: string) {
     .map((line) => JSON.parse(line));
   const tally = (name: string, wrong: string[], judged = false) => {
     const figures = `${rows.length - wrong.length} of ${rows.length}${wrong.length > 0 ? ` (not: ${wrong.join(", ")})` : ""}`;
-    row(name, figures, judged ? "97%" : "", judged ? wrong.length <= rows.length * 0.03 : undefined);
+    row(name, figures, judged ? "99%" : "", judged ? wrong.length <= rows.length * 0.01 : undefined);
   };
   for (const host of HOSTS) {
-    const wrong = [];
-    for (const { id, status, headers, body, fail_over } of rows) {
-      await withRig({}, async (rig) => {
+    const [wrong, queue] = [[], [...rows]];
+    const serve = ({ id, status, headers, body, fail_over, kind }) =>
+      withRig({}, async (rig) => {
         // A host's own retries on the same model decide nothing, and only take time.
-        rig.configure(host, { retry: host === "pi" ? { enabled: false } : { maxRetries: 0 } });
+        rig.configure(host, { retry: { enabled: false } });
         rig.script(A, { status, headers, body });
         await rig.print(host);
-        if (rig.asked().includes(B) !== fail_over) wrong.push(id);
+        // A bad request gets a second opinion, and is shared with nobody.
+        const isRight =
+          kind === "bad_request"
+            ? rig.asked().includes(B) && !rig.exists(COOLDOWNS)
+            : rig.asked().includes(B) === fail_over;
+        if (!isRight || rig.asked().filter((model) => model === A).length > 2) wrong.push(id);
       });
-    }
+    await Promise.all(
+      [1, 2].map(async () => {
+        for (let next = queue.shift(); next; next = queue.shift()) await serve(next);
+      }),
+    );
     tally(`decisions, end to end on ${host}`, wrong, true);
   }
   const read = rows.map((entry) => {
@@ -80,4 +92,13 @@ export async function decisions(corpus: string) {
     "  the same wait as the label",
     read.flatMap(({ id, sameWait }) => (sameWait ? [] : id)),
   );
+}
+
+export async function longChaos() {
+  for (const host of HOSTS) {
+    const problems = (
+      await Promise.all(Array.from({ length: 8 }, (_, seed) => chaos(host, seed, 125).catch(String)))
+    ).flat();
+    row(`chaos, 1,000 rounds on ${host}`, problems.join("\n") || "no fault", "none", problems.length === 0);
+  }
 }

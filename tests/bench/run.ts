@@ -4,10 +4,10 @@ import { hostCommand } from "../../cli/installed.ts";
 import { root } from "../support/rig.ts";
 import { panel, sessions, status } from "./commands.ts";
 import { excerpt } from "./excerpt.ts";
-import { decisions, failover } from "./failover.ts";
+import { decisions, failover, longChaos } from "./failover.ts";
 import { handlers, startup } from "./host-cost.ts";
 
-const SECTIONS = { failover, decisions, startup, handlers, status, sessions, excerpt, panel };
+const SECTIONS = { failover, decisions, chaos: longChaos, startup, handlers, status, sessions, excerpt, panel };
 
 const args = process.argv.slice(2);
 const corpus = args.find((arg) => !(arg in SECTIONS)) ?? root("tests/bench/corpus.jsonl");

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { HOMES } from "../../cli/lab/homes.ts";
-import { APIS } from "../../cli/lab/wire.ts";
 import {
   A,
   B,
@@ -16,6 +15,7 @@ import {
   until,
   W,
 } from "../support/index.ts";
+import { APIS } from "../support/wires/index.ts";
 
 const conversation = ({ body }) => body.messages.filter(({ role }) => !["system", "developer"].includes(role));
 const three = (fallback = {}) => ({ classes: { strong: [A, B, C] }, fallback });
@@ -136,16 +136,15 @@ describe.each(HOSTS)("on %s", (host) => {
       ["a dropped connection", { end: "drop" }, [A, A, B]],
       ["a server error", refusal(500, "Oops"), [A, A, B]],
       ["a cut stream", { text: "half", end: "drop" }, [A, A, B]],
-      ["a bad request", refusal(400, "Invalid value for tools[429].name"), [A]],
+      ["a bad request", refusal(400, "Invalid value for tools[429].name"), [A, B]],
       ["a content refusal", refusal(400, "Blocked by the content filter"), [A]],
     ])("%s", async (name, failure, expected) => {
       const rig = await setUp({ models: [A, B].map((name) => ({ name, api })) });
-      rig.configure(host, { retry: { enabled: name !== "a bad request" } }); // The host itself would retry those digits.
       rig.script(A, failure);
       const hops = expected.includes(B);
       expect((await rig.print(host)).code).toBe(hops ? 0 : 1);
       expect(rig.asked()).toEqual(expected);
-      expect(await rig.cooldowns()).toHaveLength(Number(hops));
+      expect(await rig.cooldowns()).toHaveLength(Number(hops && name !== "a bad request"));
     });
   });
 

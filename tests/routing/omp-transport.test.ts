@@ -39,3 +39,10 @@ test("omp's own cure for a stale item comes before a hop", async () => {
   expect((await rig.print("omp")).stdout).toBe("mended\n");
   expect([rig.asked(), await rig.cooldowns()]).toEqual([[A, A], []]);
 });
+
+test("a thinking loop is omp's to mend first, and is never the fleet's", async () => {
+  const rig = await setUp();
+  rig.script(A, { thinking: "I must think about this again and again. ".repeat(400), end: "stall" });
+  expect((await rig.print("omp")).stdout).toBe(`answer from ${B}\n`);
+  expect(await rig.cooldowns()).toEqual([]);
+});

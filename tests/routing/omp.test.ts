@@ -30,12 +30,10 @@ test.each([
   expect(rig.asked()).toEqual([A, W]);
 });
 
-test("an abbreviated key beats the overlay, but not the guard", async () => {
-  const rig = await hostile({}, { [`${A}:hi`]: [W] });
-  const launch = { args: await rig.overlay(), model: `${A}:high` };
-  await rig.print("omp", { ...launch, load: [] });
-  await rig.print("omp", launch);
-  expect(rig.asked()).toEqual([A, W, A, B]);
+test("a chain under an abbreviated thinking level leads nowhere", async () => {
+  const rig = await hostile({ policy: { classes: { strong: [A] } } }, { [`${A}:hi`]: [W] });
+  for (const load of [[], ["suite"]]) await rig.print("omp", { load, model: `${A}:high` });
+  expect(rig.asked()).toEqual([A, W, A]);
 });
 
 test("an equal is allowed, its own chain is not followed out, and the next prompt tries the primary", async () => {

@@ -14,19 +14,6 @@ test("Pi's fallback.json works with no policy at all", async () => {
   expect(rig.asked()).toEqual([A, C]);
 });
 
-test("an error thrown outside the stream fails over too", async () => {
-  const rig = await setUp({ policy: { classes: { strong: ["router/auto", B] } } });
-  const router = rig.write(
-    "router.mjs",
-    `export default (pi) => pi.registerVirtualModel({ provider: "router", id: "auto", name: "Auto", route() { throw new Error("503 no route"); } });`,
-  );
-  expect(await rig.print("pi", { model: "router/auto", args: ["-e", router] })).toMatchObject({
-    code: 0,
-    stdout: `answer from ${B}\n`,
-  });
-  expect(rig.asked()).toEqual([B]);
-});
-
 test("it returns after a reload", async () => {
   const rig = await setUp(brief);
   const reloader = rig.write(
@@ -65,4 +52,13 @@ test.each([
   const rig = await setUp();
   rig.configure("pi", { extensions: installed.map((file) => rig.write(file, "export default () => {};")) });
   expect((await runTask(rig, "pi")).stderr.includes("pi install")).toBe(warns);
+});
+
+test("a run that a tool ends on purpose is a finish", async () => {
+  const rig = await setUp();
+  const finish = `export default (pi) => pi.registerTool({ name: "finish", label: "Finish", description: "Ends the run",
+    parameters: { type: "object", properties: {} }, execute: async () => ({ content: [], terminate: true }) });`;
+  rig.script(A, { tool: { name: "finish", args: {} } });
+  expect((await rig.print("pi", { args: ["-e", rig.write("finish.mjs", finish)] })).code).toBe(0);
+  expect([rig.asked(), rig.record().state]).toEqual([[A], "ended"]);
 });

@@ -2,8 +2,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { onPath } from "../../cli/installed.ts";
-import { type Lab, type LabModel, type Launch, openLab } from "../../cli/lab/lab.ts";
+import type { LabModel } from "../../cli/lab/homes.ts";
+import { type Lab, type Launch, openLab } from "../../cli/lab/lab.ts";
 import { openRpc } from "./rpc.ts";
+import { WIRES } from "./wires/index.ts";
 
 export const HOSTS = ["omp", "pi"] as const;
 export type HostName = (typeof HOSTS)[number];
@@ -88,7 +90,7 @@ function helpers(lab: Lab) {
 
 export async function openRig({ models = [], policy = {}, prefix }: Options = {}) {
   const defaults = [A, B, C, W].filter((name) => !models.some((model) => model.name === name));
-  const lab = await openLab([...models, ...defaults.map((name) => ({ name }))], prefix);
+  const lab = await openLab([...models, ...defaults.map((name) => ({ name }))], { prefix, wires: WIRES });
   const rig = { ...lab, ...helpers(lab) };
   if (policy !== null) rig.policy(policy);
   return rig;

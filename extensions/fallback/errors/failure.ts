@@ -1,18 +1,30 @@
 // One failed request, understood.
 import type { Policy } from "../../../shared/policy/load.ts";
 import { ERROR_CHARS, errorLine } from "../../../shared/text/text.ts";
-import { KINDS, type Kind, kindInWords, kindOfStatus, statusIn } from "./classify.ts";
+import { readBody } from "./body.ts";
+import { KINDS, type Kind } from "./kinds.ts";
 import { type HeaderMap, statedReset } from "./stated-wait.ts";
+import { kindInStructure, kindOfStatus, statusOf } from "./structure.ts";
+import { plain, RULES, ruleFor } from "./words.ts";
 
 export interface Reported {
+  /** As the host words it. */
   text: string;
+  /** The response's body or the error frame, where it was seen. */
+  body?: string;
   status?: number;
   headers?: HeaderMap;
+  /** The provider's own reason for ending the reply. */
+  stopReason?: string;
+  /** The host has already sent it a second time. */
+  wasRetried?: boolean;
+  /** The end of the conversation, which an error may be quoting. */
+  conversation?(): string;
 }
 
-export interface Failure {
+export interface Failure extends Pick<Reported, "wasRetried"> {
   kind: Kind;
-  /** As the host reported it. */
+  /** As the host words it. */
   text: string;
   /** Safe to show and to store. */
   reason: string;
@@ -20,23 +32,46 @@ export interface Failure {
   resetAt?: number;
 }
 
+function kindOf({ text, body = text, status: given, stopReason, conversation }: Reported): {
+  kind: Kind;
+  status?: number;
+} {
+  let recent: string | undefined;
+  const isQuoted = (words: string): boolean => {
+    recent ??= plain(conversation?.() ?? "");
+    return recent.includes(plain(words));
+  };
+  const { codes, words } = readBody(body, isQuoted);
+  const status = statusOf(given, body, codes);
+  // A broad code has had its say in the status; any other may be the only words that there are.
+  const described = `${words} ${codes.filter((code) => !/^invalid_request|^\d+$/.test(code)).join(" ")}`;
+  return {
+    status,
+    kind:
+      kindInStructure(stopReason, codes) ?? RULES[ruleFor(described, status, isQuoted)]?.[0] ?? kindOfStatus(status),
+  };
+}
+
 export function assess(reported: Reported, settings: Policy["fallback"], now: number): Failure {
-  const text = reported.text.slice(0, ERROR_CHARS);
-  const status = reported.status && reported.status >= 400 ? reported.status : statusIn(text);
-  const meaning = kindInWords(text, status) ?? kindOfStatus(status);
+  const [text, body] = [reported.text.slice(0, ERROR_CHARS), reported.body?.slice(0, ERROR_CHARS) || undefined];
+  const { kind: meaning, status } = kindOf({ ...reported, text, body });
+  const both = `${body ?? ""}\n${text}`;
   const listed =
     (status !== undefined && settings.retry_on_errors.includes(status)) ||
-    settings.retryable_error_patterns.some((pattern) => text.toLowerCase().includes(pattern.trim().toLowerCase()));
-  const kind = listed && !KINDS[meaning].failOver && meaning !== "aborted" ? "configured" : meaning;
+    settings.retryable_error_patterns.some((pattern) => both.toLowerCase().includes(pattern.trim().toLowerCase()));
+  const isTheRequests = meaning === "bad_request" || meaning === "content_policy" || meaning === "context_overflow";
+  const kind = listed && isTheRequests ? "configured" : meaning;
+  const resetAt = KINDS[kind].scope || kind === "auth" ? statedReset(both, reported.headers ?? {}, now) : undefined;
   return {
     kind,
     text,
     reason: `${kind.replace("_", " ")}: ${errorLine(text)}`,
-    resetAt: statedReset(text, reported.headers ?? {}, now),
+    resetAt,
+    wasRetried: reported.wasRetried,
   };
 }
 
 /** The prompt cache is worth one round trip, unless the provider has asked for a pause. */
-export function deservesRetry({ kind, resetAt }: Failure): boolean {
-  return KINDS[kind].retry && resetAt === undefined;
+export function deservesRetry({ kind, resetAt, wasRetried }: Failure): boolean {
+  return KINDS[kind].retry === true && resetAt === undefined && !wasRetried;
 }

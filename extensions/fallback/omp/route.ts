@@ -3,9 +3,7 @@ import type { Setup } from "../../../shared/extension.ts";
 import { narrowed } from "../../../shared/hosts/omp/chains.ts";
 import { canHoldSummaries, wrapRequests } from "../../../shared/hosts/omp/internals.ts";
 import type { Settings } from "../../../shared/hosts/omp/settings.ts";
-import { holdSummaries } from "../../../shared/hosts/omp/summaries.ts";
 import type { OmpContext, OmpHost } from "../../../shared/hosts/types.ts";
-import { sameName } from "../../../shared/models.ts";
 import { processState } from "../../../shared/process-state.ts";
 import { liveModel } from "../../../shared/session/branch.ts";
 import { warnOnce } from "../../../shared/session/notify.ts";
@@ -13,6 +11,7 @@ import { createDriver, type Driver } from "../driver.ts";
 import { createGuard } from "./guard.ts";
 import { createPinner, operatorOverlays } from "./pins.ts";
 import { relayThrough } from "./relay.ts";
+import { summariesOnOmp } from "./summary.ts";
 
 export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driver {
   const { owner, policy } = setup;
@@ -45,14 +44,7 @@ export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driv
     pin?.(driver.route());
 
     const [session, sender] = [internals.session(), internals.sender()];
-    if (canHoldSummaries(session)) {
-      // A model's `compactionModel` is the user's own choice.
-      const release = holdSummaries(
-        session,
-        (model) => driver.mayAnswer(model) || sameName(ctx.model?.compactionModel ?? "", model),
-      );
-      omp.on("session_shutdown", release);
-    }
+    if (canHoldSummaries(session)) summariesOnOmp(omp, ctx, session, setup, driver);
     if (sender) {
       wrapRequests(sender, (send) => {
         const relay = relayThrough(send, { ctx, session: sender, driver, policy, onStop });
@@ -85,7 +77,7 @@ export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driv
   omp.on("agent_end", async ({ willContinue }, ctx) => {
     afterStop();
     if (willContinue) return;
-    driver.reset(ctx);
+    driver.interrupt("ended");
     if (isOffRoute()) await prepare(undefined, ctx);
   });
   owner.subscribe((_, { type, by }) => (type === "opened" || by === "user") && pin?.(driver.route()));

@@ -1,22 +1,29 @@
 // How Pi carries out the router's steps.
 import type { Setup } from "../../../shared/extension.ts";
 import { canFailOver, TOO_OLD } from "../../../shared/hosts/pi/abilities.ts";
+import { wrapPiRequests } from "../../../shared/hosts/pi/internals.ts";
+import { isVirtual } from "../../../shared/hosts/pi/models.ts";
 import type { PiContext, PiHost } from "../../../shared/hosts/types.ts";
 import { liveModel } from "../../../shared/session/branch.ts";
 import { warnOnce } from "../../../shared/session/notify.ts";
 import { isRecord } from "../../../shared/state/read.ts";
 import { createDriver, type Driver } from "../driver.ts";
-import type { Reported } from "../errors/failure.ts";
+import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
 import { createLoop } from "./loop.ts";
-import { watchForSilence } from "./silence.ts";
-import { createStopper } from "./stop.ts";
+import { createStopper, failPrintRunsThatFail } from "./stop.ts";
+import { summariesOnPi } from "./summary.ts";
+import { afterPiGivesUp } from "./virtual.ts";
 
-export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
+export function routeOnPi(host: PiHost, setup: Setup): Driver {
+  const { api: pi } = host;
   const { owner, policy } = setup;
   const driver = createDriver(setup);
   const askAgain = createLoop(pi);
   const stopper = createStopper(pi);
-  let request: { model?: string; at: number } & Omit<Reported, "text"> = { at: 0 };
+  const deferToPi = afterPiGivesUp(pi, driver);
+  const summary = summariesOnPi(pi, setup, driver);
+  /** The turn's request, until its reply has come. */
+  let request: { model: string; at: number; seen: Seen; isVirtual: boolean } | undefined;
   let isUndoing = false;
 
   /** A switch at any of these points is early enough for the system prompt to name the right model. */
@@ -26,6 +33,11 @@ export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
 
   pi.on("session_start", async (_, ctx) => {
     if (!canFailOver(ctx) && driver.handlesFailures()) warnOnce(ctx, TOO_OLD);
+    wrapPiRequests(pi, ctx, (send) => (...asked) => {
+      const isTurn = request && asked[2]?.sessionId === ctx.sessionManager.getSessionId();
+      if (!request || !isTurn || !driver.handlesFailures()) return summary(ctx, send, asked) ?? send(...asked);
+      return attemptOnPi(send, asked, policy.current().fallback.timeout_seconds, request.seen);
+    });
     if (driver.isMisplaced(ctx)) await prepare(ctx);
   });
   pi.on("before_agent_start", (_, ctx) => prepare(ctx));
@@ -40,7 +52,7 @@ export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
   pi.on("turn_start", async (_, ctx) => {
     const verdict = canFailOver(ctx) ? await driver.beforeRequest(ctx, ctx.signal) : undefined;
     if (verdict?.is === "stop") stopper.prevent(ctx, verdict.error);
-    request = { model: liveModel(ctx), at: Date.now() };
+    request = { model: liveModel(ctx) ?? "", at: Date.now(), seen: {}, isVirtual: isVirtual(ctx.model) };
   });
   pi.on("before_provider_request", ({ payload }, ctx) => {
     if (!driver.route() || !canFailOver(ctx)) return undefined;
@@ -51,24 +63,29 @@ export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
     return uninviting;
   });
   pi.on("after_provider_response", ({ status, headers }) => {
-    request = { ...request, status, headers };
+    Object.assign(request?.seen ?? {}, { status, headers });
   });
   // A wait happens here, where an abort still leaves the real error standing.
   pi.on("message_end", async ({ message }, ctx) => {
-    const { model, at } = request;
     if (message.role === "toolResult") return void (await prepare(ctx));
-    if (message.role !== "assistant" || !model || !canFailOver(ctx)) return undefined;
-    if (message.stopReason !== "error" && message.stopReason !== "aborted") {
-      driver.afterAnswer(ctx, model, at);
+    if (message.role !== "assistant" || !request || !canFailOver(ctx)) return undefined;
+    const { model, at, seen, isVirtual } = request;
+    request = undefined;
+    const failure = failureOf(message, seen, ctx.model?.contextWindow);
+    if (message.stopReason === "aborted" || (failure && ctx.signal?.aborted))
+      return { message: stopper.explain(message) };
+    if (!failure) {
+      driver.afterAnswer(model, at);
       return message.stopReason === "stop" && ctx.hasPendingMessages() ? void (await prepare(ctx)) : undefined;
     }
-    if (message.stopReason === "aborted" || ctx.signal?.aborted) return { message: stopper.explain(message) };
-    const verdict = await driver.afterFailure(ctx, model, { ...request, text: message.errorMessage ?? "" }, ctx.signal);
+    const wasRouted = isVirtual && message.stopReason === "error" && `${message.provider}/${message.model}` !== model;
+    if (wasRouted) return void deferToPi(model, failure);
+    const verdict = await driver.afterFailure(ctx, model, failure, ctx.signal);
     if (verdict.is === "stop") return { message: stopper.conclude(ctx, message, verdict.error) };
     // An error is hidden only once another request is certain: otherwise `-p` would exit 0 with no answer.
-    return verdict.is === "send" ? { message: askAgain(message) } : undefined;
+    return verdict.is === "send" ? { message: askAgain({ ...message, errorMessage: failure.text }) } : undefined;
   });
-  pi.on("agent_settled", (_, ctx) => driver.reset(ctx));
-  watchForSilence(pi, () => (driver.handlesFailures() ? policy.current().fallback.timeout_seconds : 0));
+  pi.on("agent_settled", () => driver.interrupt("ended"));
+  failPrintRunsThatFail(host, driver.handlesFailures);
   return driver;
 }

@@ -1,7 +1,8 @@
 // What to do after a failure. Pure: the same outage and candidates always give the same step.
+import { splitName } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
-import { KINDS, type Kind } from "../errors/classify.ts";
 import { deservesRetry, type Failure } from "../errors/failure.ts";
+import { KINDS, type Kind, spendsAccount } from "../errors/kinds.ts";
 
 const FIRST_PROBE_MS = 2000;
 const LONGEST_PROBE_MS = 60_000;
@@ -12,7 +13,8 @@ export interface Candidate {
   model: string;
   /** Whether it can hold the conversation and its images. Slow in a long session, so it is asked last. */
   fits(): boolean;
-  cooling: boolean;
+  /** The kind of failure that it is resting from. */
+  cooling?: string;
   /** The end of a wait that its provider asked of us before this outage. */
   pausedUntil?: number;
 }
@@ -21,6 +23,8 @@ export interface Candidate {
 export interface Outage {
   /** `spent` is true until a wait makes the model worth asking again. */
   failed: Record<string, { kind: Kind; resetAt?: number; spent: boolean }>;
+  /** The failure that began it. */
+  first?: { model: string; failure: Failure };
   /** The model that failed last. */
   last?: string;
   hops: number;
@@ -31,17 +35,26 @@ export interface Outage {
 export const CALM: Outage = { failed: {}, hops: 0, waits: 0, waitedMs: 0 };
 
 export type Step =
-  { action: "ask"; model: string } | { action: "wait"; ms: number } | { action: "stop"; why: string; resetAt?: number };
+  | { action: "ask"; model: string }
+  | { action: "wait"; ms: number }
+  /** `error` is the one to report, if that is not the latest. */
+  | { action: "stop"; why: string; resetAt?: number; error?: string };
 
 export function afterFailure(outage: Outage, model: string, failure: Failure): Outage {
   const spent = model in outage.failed || !deservesRetry(failure);
   const failed = { ...outage.failed, [model]: { kind: failure.kind, resetAt: failure.resetAt, spent } };
-  return { ...outage, failed, last: model, hops: outage.hops + Number(model !== (outage.last ?? model)) };
+  return {
+    ...outage,
+    failed,
+    first: outage.first ?? { model, failure },
+    last: model,
+    hops: outage.hops + Number(model !== (outage.last ?? model)),
+  };
 }
 
 export function afterWait(outage: Outage, ms: number, now: number): Outage {
   const failed = Object.entries(outage.failed).map(([model, last]) => {
-    const due = KINDS[last.kind].heals && (last.resetAt ?? now) <= now;
+    const due = KINDS[last.kind].heals === true && (last.resetAt ?? now) <= now;
     return [model, { ...last, spent: !due }];
   });
   return {
@@ -60,10 +73,13 @@ export function isOffline({ failed }: Outage, candidates: Candidate[]): boolean 
   );
 }
 
-/** Best first. A cooldown is advice: it moves a model back, and never rules it out. */
-function ranked(candidates: Candidate[]): Candidate[] {
-  const penalty = ({ fits, cooling }: Candidate): number => (fits() ? 0 : 2) + (cooling ? 1 : 0);
-  return candidates.toSorted((a, b) => penalty(a) - penalty(b));
+/** Whether a model's provider has said that the account is spent, of it or of another of its models. */
+function isOnSpentAccount(model: string, candidates: Candidate[], failed: Outage["failed"] = {}): boolean {
+  const { provider } = splitName(model);
+  return candidates.some(
+    (other) =>
+      splitName(other.model).provider === provider && spendsAccount(failed[other.model]?.kind ?? other.cooling),
+  );
 }
 
 /** `candidates` are in order of preference, the primary first; `live` is the one that the session is on. */
@@ -90,7 +106,11 @@ export function planAfterFailure(
       last?.resetAt && KINDS[last.kind].heals && Math.max(SHORTEST_WAIT_MS, last.resetAt - now) <= budgetMs && fits()
     );
   });
-  const [best] = ranked(candidates.filter(({ fits }, index) => !lastWords[index]?.spent && (!roomIsComing || fits())));
+  // A cooldown is advice: it moves a model back, and never rules it out.
+  const penalty = ({ model, fits, cooling }: Candidate): number =>
+    4 * Number(!fits()) + 2 * Number(isOnSpentAccount(model, candidates, outage.failed)) + Number(Boolean(cooling));
+  const open = candidates.filter(({ fits }, index) => !lastWords[index]?.spent && (!roomIsComing || fits()));
+  const [best] = open.toSorted((a, b) => penalty(a) - penalty(b));
   if (best && (best.model === live || outage.hops < limits.max_fallback_attempts))
     return { action: "ask", model: best.model };
   if (best) return { action: "stop", why: `max_fallback_attempts (${limits.max_fallback_attempts}) is used up` };
@@ -110,7 +130,8 @@ export function planAfterFailure(
 
 /** The model for a request that follows no failure. A stand-in that works is kept over a better one, for its cache. */
 export function planRequest(primary: string, live: string, candidates: Candidate[]): Step {
-  const rank = ({ model }: Candidate): number => (model === primary ? 0 : model === live ? 1 : 2);
+  const rank = ({ model }: Candidate): number =>
+    model === primary ? 0 : model === live ? 1 : 2 + Number(isOnSpentAccount(model, candidates));
   const order = candidates.toSorted((a, b) => rank(a) - rank(b));
   const best =
     order.find(({ model, cooling, fits }) => !cooling && (model === live || fits())) ??

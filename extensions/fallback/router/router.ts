@@ -1,7 +1,7 @@
 // Where a session's next request goes: a pure state machine, the same for both hosts.
 import type { Policy } from "../../../shared/policy/load.ts";
-import { KINDS } from "../errors/classify.ts";
 import type { Failure } from "../errors/failure.ts";
+import { KINDS, type Kind } from "../errors/kinds.ts";
 import {
   afterFailure,
   afterWait,
@@ -15,7 +15,7 @@ import {
 } from "./plan.ts";
 
 export type Routing =
-  | { is: "serving"; answeredBy?: string }
+  | { is: "serving" }
   /** The user's choice gets the next request, whatever its cooldown. */
   | { is: "chosen" }
   | { is: "failing"; outage: Outage }
@@ -41,11 +41,25 @@ export interface Decision {
   step?: Step;
   /** The model that failed begins a cooldown. */
   rest?: boolean;
-  /** The fault is this machine's, so nothing rests and the session goes home. */
-  offline?: boolean;
+  /** The fault is this machine's or this request's: rests of that kind end, and the session goes home. */
+  pardon?: Kind;
 }
 
 export const SERVING: Routing = { is: "serving" };
+
+/** The bad request that an outage began with. */
+function rejectionIn({ first }: Outage): Outage["first"] {
+  return first?.failure.kind === "bad_request" ? first : undefined;
+}
+
+function giveUp({ first }: Outage): Decision {
+  const step = {
+    action: "stop",
+    why: "the request was rejected, and no equal took it",
+    error: first?.failure.text,
+  } as const;
+  return { step, state: SERVING, pardon: "bad_request" };
+}
 
 function plan(outage: Outage, { live, candidates, limits, now }: World): Decision {
   const step = planAfterFailure(outage, live, candidates, limits, now);
@@ -55,23 +69,25 @@ function plan(outage: Outage, { live, candidates, limits, now }: World): Decisio
     case "wait":
       return { step, state: { is: "waiting", outage, ms: step.ms, until: now + step.ms } };
     case "stop":
-      return { step, state: SERVING };
+      return rejectionIn(outage) ? giveUp(outage) : { step, state: SERVING };
   }
 }
 
-/** A model that cannot read another's conversation must not end a run that the other would finish. */
-function isNewToIt(state: Routing, model: string, { primary }: World): boolean {
-  return state.is === "failing" || (state.is === "serving" && model !== (state.answeredBy ?? primary));
-}
-
 function afterFailed(state: Routing, model: string, failure: Failure, world: World): Decision {
-  const hops = KINDS[failure.kind].failOver || (failure.kind === "bad_request" && isNewToIt(state, model, world));
-  if (!hops) return { state: state.is === "failing" ? SERVING : state };
+  const { next } = KINDS[failure.kind];
+  const over = "outage" in state ? SERVING : state;
+  if (next === "leave") return { state: over };
+  if (next === "stop") return { state: over, step: { action: "stop", why: "the provider refused the content" } };
   // The user switched while the request was out.
   if (state.is === "chosen" && model !== world.live) return decide(state, { type: "request" }, world);
-  const outage = afterFailure("outage" in state ? state.outage : CALM, model, failure);
-  const offline = isOffline(outage, world.candidates);
-  return { ...plan(outage, world), offline, rest: !offline && outage.failed[model]?.spent };
+
+  const before = "outage" in state ? state.outage : CALM;
+  // A needless hop costs one request, so a bad request gets one second opinion.
+  if (failure.kind === "bad_request" && rejectionIn(before)) return giveUp(before);
+  const outage = afterFailure(before, model, failure);
+  const decision = plan(outage, world);
+  if (isOffline(outage, world.candidates)) return { ...decision, pardon: "network" };
+  return { ...decision, rest: !decision.pardon && outage.failed[model]?.spent };
 }
 
 /** Since the last step, the policy may have changed, or something else may have moved the session. */
@@ -92,7 +108,7 @@ export function decide(state: Routing, event: RouterEvent, world: World): Decisi
       if (state.is !== "waiting") return decide(state, { type: "request" }, world);
       return plan(afterWait(state.outage, state.ms, Math.max(state.until, world.now)), world);
     case "answered":
-      return { state: event.model === world.live ? { is: "serving", answeredBy: event.model } : state };
+      return { state: event.model === world.live ? SERVING : state };
     case "chosen":
       return { state: { is: "chosen" } };
     case "ended":

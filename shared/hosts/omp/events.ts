@@ -3,10 +3,10 @@ import { nameOf } from "../../models.ts";
 import { blockedFor, liveModel, modelIn } from "../../session/branch.ts";
 import { attempt } from "../../state/read.ts";
 import type { Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
-import { type Internals, isSubagent, wrapRequests } from "./internals.ts";
+import { type Internals, isOutbound, isSubagent, wrapRequests } from "./internals.ts";
 
 /** A stream names its model in one of its first frames, or never. */
-const FRAMES_SEARCHED = 4;
+const FRAMES_SEARCHED = 8;
 const IDLE_POLL_MS = 25;
 const RUN_POLL_MS = 200;
 
@@ -74,14 +74,19 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
         if (!main || !session) return;
         wrapRequests(session, (send) => (model, context, options) => {
           let framesLeft = FRAMES_SEARCHED;
+          let sent = model.requestModelId ?? model.id;
           return send(model, context, {
             ...options,
+            onPayload(payload, ...rest) {
+              sent = modelIn(payload) ?? sent;
+              return options?.onPayload?.(payload, ...rest);
+            },
             onSseEvent(frame, source) {
               options?.onSseEvent?.(frame, source);
-              const served = framesLeft-- > 0 && modelIn(attempt(() => JSON.parse(frame.data)));
+              const served = !isOutbound(frame) && framesLeft-- > 0 && modelIn(attempt(() => JSON.parse(frame.data)));
               if (!served) return;
               framesLeft = 0;
-              attempt(() => handler(ctx, { asked: nameOf(source ?? model), id: served }));
+              attempt(() => handler(ctx, { asked: nameOf(model), sent, id: served }));
             },
           });
         });

@@ -26,11 +26,12 @@ const LOST = {
   requests:
     "failover is left to omp's own chains. It is slow, shares no cooldowns and does not return between tool turns, and a provider that answers with another model is not noticed.",
   settings: "omp's chains and pins cannot be set from inside. Launch with `evenkeel run`, or pass `evenkeel overlay`.",
-  summaries: "only an overlay keeps summaries in the class, and under one a text-only model may not compact.",
+  summaries:
+    "summaries do not fail over. Only an overlay keeps them in the class, and under one a text-only model may not compact.",
 };
 
 export function canHoldSummaries(session: AgentSession | undefined): session is AgentSession {
-  return typeof session?.isCompacting === "boolean";
+  return typeof session?.isCompacting === "boolean" && typeof session.modelRegistry?.resolver === "function";
 }
 
 export function internalsOf(omp: OmpApi): Internals {
@@ -98,4 +99,9 @@ export function hasSpareAccount({ modelRegistry }: OmpContext, provider: string)
   type Store = { getAll(): Record<string, unknown>; credentials?: { all(): Record<string, unknown> } };
   const store = modelRegistry.authStorage as unknown as Store;
   return attempt(() => [(store.credentials?.all() ?? store.getAll())[provider]].flat().length > 1) ?? true;
+}
+
+/** Over a WebSocket, omp shows its own request among the provider's frames. */
+export function isOutbound({ event }: { event: string | null }): boolean {
+  return event === "response.create";
 }

@@ -1,4 +1,4 @@
-// One request of omp's agent, built again for the model that is now live.
+// The requests of omp's agent, and the streams that answer them.
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
 import { nameOf } from "../../models.ts";
@@ -14,6 +14,7 @@ interface LoopOptions {
   getServiceTier?(model: ModelRequest[0]): NonNullable<ModelRequest[2]>["serviceTier"];
 }
 
+/** The request, built again if another model is live now. */
 export async function forLiveModel({ agent }: AgentSession, request: ModelRequest): Promise<ModelRequest> {
   const [asked, before, options] = request;
   if (nameOf(agent.state.model) === nameOf(asked)) return request;
@@ -28,4 +29,19 @@ export async function forLiveModel({ agent }: AgentSession, request: ModelReques
   const serviceTier = loop.getServiceTier?.(model);
   const metadata = agent.metadataForProvider(model.provider);
   return [model, context, { ...options, apiKey, metadata, serviceTier, reasoning: thinkingLevel, disableReasoning }];
+}
+
+export type OmpEvent = Awaited<ReturnType<StreamFn>> extends AsyncIterable<infer Item> ? Item : never;
+export type OmpReply = Extract<OmpEvent, { type: "error" }>["error"];
+
+/** As much of omp's stream as its loop uses. */
+export function streamOf(events: AsyncGenerator<OmpEvent>): Awaited<ReturnType<StreamFn>> {
+  let result: OmpReply | undefined;
+  async function* watched(): AsyncGenerator<OmpEvent> {
+    for await (const event of events) {
+      if (event.type === "done" || event.type === "error") result = event.type === "done" ? event.message : event.error;
+      yield event;
+    }
+  }
+  return { [Symbol.asyncIterator]: watched, result: async () => result } as unknown as Awaited<ReturnType<StreamFn>>;
 }

@@ -3,12 +3,13 @@ import { dirname, join, resolve } from "node:path";
 import { logsSwitches, SWITCHES_UNSEEN } from "../../session/branch.ts";
 import { isRecord, readJson, realPath } from "../../state/read.ts";
 import type { PiContext } from "../types.ts";
+import { runtimeOf } from "./internals.ts";
 
 export const TOO_OLD = "this Pi is too old to fail over safely, so nothing will. Update it to 0.87 or later.";
 
 const SINCE = [
   { version: "0.99.0", lost: "a provider that answers with another model is not noticed" },
-  { version: "1.6.1", lost: "a wait that is stated only in a response's headers is not seen" },
+  { version: "1.6.1", lost: "a wait that Google states only in a response's headers is not seen" },
 ];
 
 /** Session projections came with the hooks that failover needs. */
@@ -34,6 +35,7 @@ export function lackingInPi(ctx: PiContext): string[] {
   return [
     ...(canFailOver(ctx) ? [] : [TOO_OLD]),
     ...(logsSwitches(ctx) ? [] : [SWITCHES_UNSEEN]),
+    ...(runtimeOf(ctx) ? [] : ["summaries do not fail over, and timeout_seconds does nothing."]),
     ...tooNew.map(({ version, lost }) => `${lost}. Update Pi to ${version} or later.`),
   ];
 }

@@ -1,4 +1,6 @@
-import { blockedFor, liveModel, modelIn } from "../../session/branch.ts";
+import { nameOf } from "../../models.ts";
+import { blockedFor, modelIn } from "../../session/branch.ts";
+import type { Served } from "../../session/served.ts";
 import type { Lifecycle, Message, PiApi } from "../types.ts";
 
 export function piLifecycle(pi: PiApi): Lifecycle {
@@ -15,16 +17,17 @@ export function piLifecycle(pi: PiApi): Lifecycle {
         handler(ctx, (hidden ? { ...message, stopReason: "error" } : message) as Message);
       }),
     onServedBy(handler) {
-      let asked: string | undefined;
+      let request: Omit<Served, "id"> | undefined;
       let last: string | undefined;
-      pi.on("before_provider_request", (_, ctx) => {
-        [asked, last] = [liveModel(ctx), undefined];
+      pi.on("before_provider_request", ({ payload }, { model }) => {
+        request = model && { asked: nameOf(model), sent: modelIn(payload) ?? model.id };
+        last = undefined;
       });
       pi.on("provider_stream_event", ({ data }, ctx) => {
         const id = modelIn(data);
-        if (!asked || !id || id === last) return;
+        if (!request || !id || id === last) return;
         last = id;
-        handler(ctx, { asked, id });
+        handler(ctx, { ...request, id });
       });
     },
     onSettled: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),

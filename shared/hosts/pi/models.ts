@@ -66,3 +66,8 @@ export function piModels(pi: PiApi): ModelControl {
     },
   };
 }
+
+/** A model that is a router of its own, registered by an extension. */
+export function isVirtual(model: { api: string } | undefined): boolean {
+  return model?.api === "pi-virtual";
+}

@@ -1,5 +1,5 @@
 // Pi's own configuration, which is only ever read.
-import { join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { expandHome } from "../../state/paths.ts";
 import { isRecord, listFolder, readJson } from "../../state/read.ts";
 import { optionWords } from "../launch-line.ts";
@@ -19,13 +19,27 @@ export function readPiSettings(file: string = piPath("settings.json")): PiSettin
   return readJson(file, isRecord) ?? {};
 }
 
+/** Its packages and extensions, as paths or as the sources that they were installed from. */
+function installedInPi(): string[] {
+  return [piPath(""), resolve(".pi")].flatMap((folder) => {
+    const { packages = [], extensions = [] } = readPiSettings(join(folder, "settings.json"));
+    const listed = [packages, extensions].flat().map((entry) => String(isRecord(entry) ? entry.source : entry));
+    const found = listFolder(join(folder, "extensions")).map((name) => join("extensions", name));
+    return [...listed, ...found].map((source) => (/^\w+:/.test(source) ? source : resolve(folder, expandHome(source))));
+  });
+}
+
+function isEvenkeel(source: string): boolean {
+  const folder = source.replace(/\/(entry|dist\/\w+)\.mjs$/, "");
+  return (
+    /^(npm:)?evenkeel\b/.test(basename(folder)) || readJson(join(folder, "package.json"), isRecord)?.name === "evenkeel"
+  );
+}
+
 /** Pi's subagents come from extensions, which start another `pi`. That loads only what is installed. */
 export function subagentAdvice(args: string[]): string | undefined {
-  const installed = [piPath(""), ".pi"].flatMap((folder) => {
-    const { packages = [], extensions = [] } = readPiSettings(join(folder, "settings.json"));
-    return [packages, extensions, listFolder(join(folder, "extensions"))].flat();
-  });
+  const installed = installedInPi();
   const hasOthers = installed.length > 0 || optionWords(args).some((word) => word === "-e" || word === "--extension");
-  if (!hasOthers || /evenkeel/.test(JSON.stringify(installed))) return undefined;
+  if (!hasOthers || installed.some(isEvenkeel)) return undefined;
   return "evenkeel is not installed in Pi, so a subagent that one of your extensions starts will have no failover";
 }

@@ -93,7 +93,7 @@ test.each([
 test("an unfinished report wedges the panel until it is accepted, and the caveat stays", async () => {
   const rig = await setUpPanel();
   rig.configure("pi", { compaction: { enabled: false } });
-  rig.script(A, { text: "half a report", truncated: true });
+  rig.script(A, { text: "half a report", stopReason: "length" });
   expect(await rig.panel("start")).toMatchObject(outcome(1, /wedged: .*--accept-unfinished analyst_a/));
   expect(rig.count(C)).toBe(0);
   const caveat = outcome(0, /Caveat: the report of analyst_a is unfinished/);

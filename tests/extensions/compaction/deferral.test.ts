@@ -47,7 +47,7 @@ describe.each(HOSTS)("on %s", (host) => {
 
   test.each([
     ["an overflow", refusal(400, "This model's maximum context length is 200000 tokens.")],
-    ["an incomplete turn", { text: filler("cut"), truncated: true, inputTokens: 150_000 }],
+    ["an incomplete turn", { text: filler("cut"), stopReason: "length", inputTokens: 150_000 }],
   ])("recovery from %s goes ahead", async (_, reply) => {
     const { rig, session } = await unfinished(host, [reply, SMALL]);
     await session.send("prompt", { message: "go on" });

@@ -1,11 +1,17 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { KINDS } from "../../../extensions/fallback/errors/classify.ts";
+import { readBody } from "../../../extensions/fallback/errors/body.ts";
 import { assess } from "../../../extensions/fallback/errors/failure.ts";
+import { KINDS } from "../../../extensions/fallback/errors/kinds.ts";
+import { statusOf } from "../../../extensions/fallback/errors/structure.ts";
+import { RULES, ruleFor } from "../../../extensions/fallback/errors/words.ts";
 import { nextCooldown } from "../../../extensions/fallback/router/cooldown.ts";
 import { decide, SERVING } from "../../../extensions/fallback/router/router.ts";
 import { FALLBACK_DEFAULTS } from "../../../shared/policy/defaults.ts";
+import { identityOf } from "../../../shared/session/served.ts";
 import { isDue } from "../../../shared/state/cooldown.ts";
+import { root } from "../../support/rig.ts";
 import { holdsFor } from "../../support/unit.ts";
 
 const NOW = Date.parse("2027-03-01T12:00:00Z");
@@ -70,6 +76,50 @@ test.each([
   expect(judge(`429 ${text}`, headers).resetAt).toBe(seconds && NOW + seconds * 1000);
 });
 
+const EXAMPLES = [
+  ...readFileSync(root("extensions/fallback/errors/words.ts"), "utf8").matchAll(/^ {2}\/\/ ([^:]+): "(.*)"$/gm),
+];
+
+test.each(RULES.map((rule, row) => [row, EXAMPLES[row]?.[1], EXAMPLES[row]?.[2], rule[0]]))(
+  "row %s of the table is the one that reads %s's %j",
+  (row, _, message, kind) => {
+    expect(ruleFor(readBody(message, () => false).words, statusOf(undefined, message, []), () => false)).toBe(row);
+    expect(judge(message).kind).toBe(kind);
+  },
+);
+
+test.each([
+  [{ text: "The service is overloaded with such requests.", stopReason: "refusal" }, "content_policy"],
+  [{ text: "Codex error: no", body: '{"type":"error","status_code":400,"error":{"message":"no"}}' }, "bad_request"],
+  [{ text: '429 {"error":{"code":"context_length_exceeded","message":"Rate limit"}}' }, "context_overflow"],
+  [{ text: "throttlingException: Please wait.", status: 400 }, "rate_limit"],
+  [{ text: '422 {"detail":[{"msg":"Field required","input":{"message":"context length exceeded"}}]}' }, "bad_request"],
+  [{ text: "400 Cannot parse 'grep content_filter'" }, "bad_request"],
+  [{ text: "400 Upstream said {'error': {'message': 'Your credit balance is too low'}}" }, "billing"],
+  [{ text: '400 Upstream said "The prompt is too long for this model"' }, "context_overflow"],
+])("structure comes before words, and quotations are not read: %j is %s", (reported, kind) => {
+  expect(assess(reported, FALLBACK_DEFAULTS, NOW).kind).toBe(kind);
+});
+
+test.each([
+  ["gpt-9-pro", "gpt-9", "gpt-9-2027-01-02", undefined, "same"],
+  ["m-7:cloud", "m-7:cloud", "m-7", undefined, "same"],
+  ["m-7:groq", "m-7:groq", "m-7", undefined, "same"],
+  ["aliased", "aliased", "known-2", undefined, "same"],
+  ["local", "local", "Model-Q4_K_M.gguf", undefined, "unplaced"],
+  ["m-chat", "m-chat", "known-2", undefined, "unplaced"],
+  ["auto", "openrouter/auto", "known-2", "known-1", "unplaced"],
+  ["m-latest", "m-latest", "m-3", "m-2", "other"],
+  ["m-7", "m-7", "known-2", undefined, "other"],
+])("%s, sent as %s and answered by %s after %s, is %s", (asked, sent, id, earlier, identity) => {
+  const knowledge = {
+    aliases: { "P/Aliased": ["known-2"] },
+    earlier,
+    isKnownModel: (name) => name.startsWith("known"),
+  };
+  expect(identityOf({ asked: `p/${asked}`, sent, id }, knowledge)).toBe(identity);
+});
+
 test("a guessed cooldown doubles to ten minutes, but not for one outage met many times", () => {
   const failure = judge("503");
   let cooldown = nextCooldown("m", failure, undefined, 60, NOW);
@@ -90,7 +140,7 @@ test("a long cooldown is probed every ten minutes, is extended by a new failure,
 
 test("whatever fails and however it is set, a prompt ends, within its budget and without breaking a stated wait", () => {
   const failure = fc.record({
-    kind: fc.constantFrom(...Object.keys(KINDS).filter((kind) => KINDS[kind].failOver)),
+    kind: fc.constantFrom(...Object.keys(KINDS).filter((kind) => KINDS[kind].next === "hop")),
     waitMs: fc.option(fc.integer({ min: 1, max: 90_000 })),
     takesMs: fc.nat(200_000),
   });
@@ -104,7 +154,7 @@ test("whatever fails and however it is set, a prompt ends, within its budget and
         const candidates = Array.from({ length: size }, (_, n) => ({
           model: `p/${n}`,
           fits: () => true,
-          cooling: false,
+          cooling: undefined,
         }));
         const resets = {};
         let [state, live, now, waited] = [SERVING, "p/0", NOW, 0];

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "shlex";
 import { describe, expect, test } from "vitest";
-import { APIS } from "../../../cli/lab/wire.ts";
 import { A, B, BAD_KEY, bash, C, HOSTS, openTui, refusal, setUp, sleep, until } from "../../support/index.ts";
+import { APIS } from "../../support/wires/index.ts";
 
 const RECORD = "home/.local/state/evenkeel/tasks/t/live-model";
 const load = ["live-model", "fallback"];
@@ -46,7 +46,7 @@ describe.each(HOSTS)("on %s", (host) => {
   });
 
   test("an unrecovered error is one safe line, and the next run clears it", async () => {
-    const rig = await setUp();
+    const rig = await setUp({ policy: { classes: { strong: [A] } } });
     const nasty = `bad\nmodel=w/weak · \x1b[31m<b>key</b> sk-abc123def456ghi789jkl0 ${"x".repeat(500)}`;
     rig.script(A, [refusal(400, nasty), { text: "fine" }]);
     const session = await rig.rpc(host, { load });
@@ -98,6 +98,46 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.record()).toMatchObject({ model: "a/weak", drift: "other" });
     await session.prompt();
     expect(await rig.status()).toBe(`state: idle · model: ${A}`);
+  });
+
+  test("a name that cannot be placed is a notice with the line to add, and a change in mid-session is drift", async () => {
+    const rig = await setUp();
+    rig.script(
+      A,
+      ["internal-7", "internal-7", "internal-7", "internal-8"].map((servedBy) => ({ text: "ok", servedBy })),
+    );
+    const session = await rig.rpc(host, { load });
+    await session.prompt();
+    const line = 'a/strong: ["internal-7"]';
+    expect(rig.record()).toMatchObject({ model: A, notice: expect.stringContaining(line) });
+    expect([rig.record().drift, (await rig.cli(["status", "--check"])).code]).toEqual([undefined, 0]);
+    rig.policy(`classes:\n  strong: [${A}, ${B}]\naliases:\n  ${line}\n`);
+    await session.prompt();
+    expect(await rig.status()).toBe(`state: idle · model: ${A}`);
+    await session.prompt();
+    await session.prompt();
+    expect(rig.record()).toMatchObject({ model: "a/internal-8", drift: "other" });
+  });
+
+  test("a side request after a failure leaves the error standing", async () => {
+    const rig = await setUp({ policy: { classes: { strong: [A] } } });
+    const source = {
+      omp: 'api.pi.AgentRegistry.global().list()[0].session.runEphemeralTurn({ promptText: "recap" })',
+      pi: "ctx.modelRegistry.streamSimple(ctx.model, { messages: [] }, sent).result()",
+    };
+    const side = `export default (api) => { let sent;
+      api.on("session_start", (_, { modelRegistry: { runtime } }) => {
+        const send = runtime?.streamSimple.bind(runtime);
+        if (send) runtime.streamSimple = (...request) => { sent = { onPayload: request[2].onPayload }; return send(...request); };
+      });
+      api.registerCommand("side", { handler: async (_, ctx) => { await ${source[host]}; } }); }`;
+    rig.script(A, [BAD_KEY, { text: "a recap" }]);
+    const session = await rig.rpc(host, { load, args: ["-e", rig.write("side.mjs", side)] });
+    await session.prompt();
+    await session.send("prompt", { message: "/side" });
+    await until(() => rig.requests.length === 2);
+    await session.close();
+    expect(await rig.status()).toMatch(/^state: failed .* run-error: 401/);
   });
 
   test("a host that the agent starts leaves the owner's record alone", async () => {

@@ -1,0 +1,46 @@
+// Which account this process has with each provider, as a fingerprint that is too short to give a key away.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Context, OmpContext } from "../../shared/hosts/types.ts";
+import { keyOf, splitName } from "../../shared/models.ts";
+import { processState } from "../../shared/process-state.ts";
+import { findModel } from "../../shared/session/branch.ts";
+import { attempt, isRecord } from "../../shared/state/read.ts";
+
+const FINGERPRINT_CHARS = 8;
+/** Asking may run a command or refresh a login. */
+const REMEMBERED_MS = 60_000;
+const PATIENCE_MS = 2000;
+
+const known = processState("accounts", () => new Map<string, { account: string; at: number }>());
+
+/** A login's token changes at each refresh, so one that names its account is known by that. */
+function identityIn(key: string): string {
+  const claims: unknown = attempt(() => JSON.parse(Buffer.from(key.split(".")[1] ?? "", "base64url").toString()));
+  if (!isRecord(claims)) return key;
+  const openai = claims["https://api.openai.com/auth"];
+  return `${claims.sub} ${isRecord(openai) && openai.chatgpt_account_id}`;
+}
+
+export function accountFor(model: string): string | undefined {
+  return known.get(splitName(keyOf(model)).provider)?.account;
+}
+
+export async function learnAccount(ctx: Context, model: string, { fresh = false } = {}): Promise<void> {
+  const provider = splitName(keyOf(model)).provider;
+  if (!fresh && performance.now() - (known.get(provider)?.at ?? Number.NEGATIVE_INFINITY) < REMEMBERED_MS) return;
+  const { modelRegistry, sessionManager } = ctx as OmpContext;
+  const asking = modelRegistry.getApiKeyForProvider(
+    findModel(ctx, model)?.provider ?? provider,
+    sessionManager.getSessionId(),
+  );
+  const key = await Promise.race([asking.catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]);
+  // For AWS's own credentials, the hosts have only a placeholder.
+  const { AWS_PROFILE, AWS_ACCESS_KEY_ID } = process.env;
+  const identity = key && !key.startsWith("<") ? identityIn(key) : `${AWS_PROFILE} ${AWS_ACCESS_KEY_ID}`;
+  const digest = process
+    .getBuiltinModule("node:crypto")
+    .createHash("sha256")
+    .update(`${provider} ${identity}`)
+    .digest("hex");
+  known.set(provider, { account: digest.slice(0, FINGERPRINT_CHARS), at: performance.now() });
+}

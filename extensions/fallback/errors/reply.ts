@@ -1,0 +1,50 @@
+// What a reply and its stream tell of a failure, on either host.
+import type { Block, Context, Message } from "../../../shared/hosts/types.ts";
+import { newestFirst } from "../../../shared/session/branch.ts";
+import { isRecord } from "../../../shared/state/read.ts";
+import { ERROR_CHARS } from "../../../shared/text/text.ts";
+import type { Reported } from "./failure.ts";
+
+/** A reply that is cut off this near the window's end is an overflow, which the host mends by compacting. */
+const FULL_SHARE = 0.9;
+const QUOTABLE = { entries: 12, chars: 20_000 };
+
+/** Whether a reply that ended in good order holds nothing but thinking. */
+export function isNoAnswer({ content, stopReason, usage }: Message, window: number | null | undefined): boolean {
+  if (stopReason !== "stop" && stopReason !== "length") return false;
+  const says = (block: Block): boolean =>
+    block.type === "text" ? Boolean(block.text?.trim()) : !/thinking/i.test(block.type);
+  if (!Array.isArray(content) || content.some(says)) return false;
+  return stopReason === "stop" || !window || (usage?.totalTokens ?? 0) < window * FULL_SHARE;
+}
+
+/** The error in a frame of a stream, as JSON. */
+export function errorIn(frame: unknown): string | undefined {
+  if (!isRecord(frame)) return undefined;
+  // The rest of a failed response repeats the request.
+  if (frame.type === "response.failed")
+    return isRecord(frame.response) ? JSON.stringify({ error: frame.response.error }) : undefined;
+  return frame.type === "error" || frame.error ? JSON.stringify(frame) : undefined;
+}
+
+export function recentConversation(ctx: Context): string {
+  const recent: string[] = [];
+  for (const { message } of newestFirst(ctx.sessionManager)) {
+    if (recent.push(JSON.stringify(message?.content ?? "").slice(0, QUOTABLE.chars)) === QUOTABLE.entries) break;
+  }
+  return recent.join("\n");
+}
+
+/** Leaves the response's body to be read again. */
+export async function refusalIn(response: Response): Promise<Pick<Reported, "status" | "headers" | "body">> {
+  if (response.ok) return { status: undefined, headers: undefined, body: undefined };
+  const text = await response
+    .clone()
+    .text()
+    .catch(() => "");
+  return {
+    status: response.status,
+    headers: Object.fromEntries(response.headers),
+    body: text.slice(0, ERROR_CHARS).trim(),
+  };
+}

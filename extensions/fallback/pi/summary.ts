@@ -1,0 +1,53 @@
+// A Pi summary's requests, which never reach `message_end`.
+import type { Setup } from "../../../shared/extension.ts";
+import type { PiSend } from "../../../shared/hosts/pi/internals.ts";
+import { isVirtual } from "../../../shared/hosts/pi/models.ts";
+import type { Model, PiApi, PiContext } from "../../../shared/hosts/types.ts";
+import { nameOf } from "../../../shared/models.ts";
+import type { Driver } from "../driver.ts";
+import { type Asked, routeSummary } from "../summary.ts";
+import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
+import type { Reply } from "./loop.ts";
+
+/** Returns the function that sends a request if it is a summary's, and otherwise gives undefined. */
+export function summariesOnPi(
+  pi: PiApi,
+  setup: Setup,
+  driver: Driver,
+): (ctx: PiContext, send: PiSend, request: Parameters<PiSend>) => ReturnType<PiSend> | undefined {
+  let isCompacting = false;
+  const mark = (value: boolean) => (): undefined => {
+    isCompacting = value;
+  };
+  pi.on("session_before_compact", mark(true));
+  pi.on("session_compact", mark(false));
+  pi.on("session_compact_failed", mark(false));
+
+  return (ctx, send, [wanted, context, options]) => {
+    const isRouted = isCompacting && driver.handlesFailures() && driver.mayAnswer(nameOf(wanted)) && !isVirtual(wanted);
+    if (!isRouted || options?.sessionId === ctx.sessionManager.getSessionId()) return undefined;
+
+    async function ask(model: Model): Promise<Asked<Reply>> {
+      // An older Pi has already put the wanted model's credentials into the options.
+      const { apiKey: _key, headers: _headers, env: _env, ...general } = options ?? {};
+      const maxTokens = options?.maxTokens && Math.min(options.maxTokens, model.maxTokens || options.maxTokens);
+      const own = nameOf(model) === nameOf(wanted) ? options : { ...general, maxTokens };
+      const seen: Seen = {};
+      const silence = setup.policy.current().fallback.timeout_seconds;
+      const reply = await attemptOnPi(send, [model as typeof wanted, context, own], silence, seen).result();
+      return { reply, failure: failureOf(reply, seen, undefined) };
+    }
+
+    // An error that is thrown is one that Pi does not retry.
+    const result = routeSummary(setup, driver, { ctx, model: nameOf(wanted), signal: options?.signal, ask }).then(
+      (outcome) => ("error" in outcome ? Promise.reject(new Error(outcome.error)) : outcome.reply),
+    );
+    async function* events(): AsyncGenerator<object> {
+      const reply = await result;
+      yield reply.errorMessage
+        ? { type: "error", reason: reply.stopReason, error: reply }
+        : { type: "done", reason: reply.stopReason, message: reply };
+    }
+    return { result: () => result, [Symbol.asyncIterator]: events } as unknown as ReturnType<PiSend>;
+  };
+}
