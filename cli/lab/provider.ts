@@ -83,7 +83,7 @@ async function play(reply: Reply, wire: Wire, id: string, response: Outlet): Pro
   const timer = setInterval(
     () => (reply.end === "drop" ? response.destroy() : (wire.contentType ?? response.write(": keep-alive\n\n"))),
     KEEP_ALIVE_MS,
-  );
+  ).unref();
   response.on("close", () => clearInterval(timer));
 }
 

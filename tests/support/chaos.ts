@@ -57,12 +57,25 @@ const ROUND = fc.record({
 const textOf = ({ content }) => (typeof content === "string" ? content : JSON.stringify(content ?? ""));
 const marks = (messages, pattern: RegExp) => messages.flatMap((message) => textOf(message).match(pattern) ?? []);
 
+const outline = ({ model, body: { messages } }) =>
+  `  ${model}: ${messages
+    .slice(1)
+    .slice(-5)
+    .map((one) => `${one.role} ${textOf(one).slice(-40).trim()}`)
+    .join(" | ")}`;
+
 /** Returns what went wrong. */
 export async function chaos(host: HostName, seed: number, rounds: number): Promise<string[]> {
   const rig = await openRig({
     policy: { classes: { strong: CLASS }, fallback: { cooldown_seconds: 1, timeout_seconds: 2 } },
   });
-  rig.configure(host, { compaction: { keepRecentTokens: 10 }, retry: { fallbackChains: { default: [W] } } });
+  // On a steer, omp would move a command to the background, which this scripted model does not follow.
+  const inOrder = { interruptMode: "wait", bash: { autoBackground: { enabled: false } } };
+  rig.configure(host, {
+    ...inOrder,
+    compaction: { keepRecentTokens: 10 },
+    retry: { fallbackChains: { default: [W] } },
+  });
   const problems: string[] = [];
   const answers: string[] = [];
   /** Prompts that the user cut off, which are owed nothing. */
@@ -155,8 +168,9 @@ export async function chaos(host: HostName, seed: number, rounds: number): Promi
         record.drift === "other"
       )
         problems.push(`the host is on ${model.id}, and the record says ${JSON.stringify(record)}`);
-      if (rig.requests.splice(0).some(({ model }) => !CLASS.includes(model))) problems.push("a request left the class");
-      if (problems.length > known) problems.push(`in ${story}`);
+      const requests = rig.requests.splice(0);
+      if (requests.some(({ model }) => !CLASS.includes(model))) problems.push("a request left the class");
+      if (problems.length > known) problems.push(`in ${story}`, ...requests.map(outline));
       session.events.length = 0;
     }
     return problems;

@@ -40,7 +40,7 @@ export const RULES: [kind: Kind, words: RegExp, when?: When][] = [
   // Azure: "400 The response was filtered due to the prompt triggering Azure OpenAI's content management policy."
   [
     "content_policy",
-    /content ?(filter|policy|management|moderation|exists risk|security)|responsible ?ai|usage (polic|guideline)/,
+    /content ?(filter|policy|management|moderation|exists risk|security)|responsible ?ai|usage (polic|guideline)|censorship|content.{0,50} (is|was) blocked/,
     aboutTheRequest,
   ],
   // Codex: "This content was flagged for possible cybersecurity risk."
@@ -91,7 +91,10 @@ export const RULES: [kind: Kind, words: RegExp, when?: When][] = [
   // Anthropic: "400 Third-party apps now draw from your extra usage, not your plan limits."
   ["billing", /(out of|from your) extra usage/],
   // Kimi: "429 Please recharge your account or check your plan"
-  ["billing", /billing (hard limit|not active|error|account|is|to be)|arrear|overdue|recharge|余额不足|欠费/],
+  [
+    "billing",
+    /billing (hard limit|not active|error|account|is|to be)|arrear|overdue|recharge|(余额|额度)不足|欠费|预扣费/,
+  ],
   // OpenRouter: "402 Prompt tokens limit exceeded: 230799 > 91442."
   ["billing", /^(?!.*quota)/s, unpaid],
 
@@ -109,7 +112,7 @@ export const RULES: [kind: Kind, words: RegExp, when?: When][] = [
   // Qwen: "400 InternalError.Algo.InvalidParameter: Range of input length should be [1, 204800]"
   [
     "context_overflow",
-    /reduce the (length|prompt)|range of input length|model token limit|(payload|entity) too large|body exceeds|超长|上下文长度/,
+    /reduce the (length|prompt)|range of input length|model token limit|(payload|entity) too large|body exceeds|超长|上下文/,
   ],
   // Together: "400 Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193."
   [
@@ -117,6 +120,14 @@ export const RULES: [kind: Kind, words: RegExp, when?: When][] = [
     /tokens \+ .{0,30}must be <=|(input|prompt) (length|tokens)( \S+){0,3} (exceed|is longer)|(history|conversation) exceeds|\bn ctx\b/,
     notThrottled,
   ],
+  // TGI: "422 Input validation error: `inputs` must have less than 4096 tokens. Given: 4545"
+  [
+    "context_overflow",
+    /(less|fewer) than \d+ tokens|max (seq|model) len|model max length|max message tokens|(input|prompt) (length too long|token limit)|only \d+k context/,
+    notThrottled,
+  ],
+  // vLLM: "400 max_tokens must be at least 1, got -7584."
+  ["context_overflow", /max (completion )?tokens must be at least 1, got -/],
   // Cohere: "400 too many tokens: total number of tokens in the prompt cannot exceed 4081"
   [
     "context_overflow",
