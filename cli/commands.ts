@@ -53,9 +53,13 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
     load: () => import("./sessions/run.ts"),
   },
   resume: {
-    usage: "resume TASK [--print] [-- HOST ARGS]",
+    usage: `resume TASK [--continue] [--print] [--assume-dead] [-- HOST ARGS]
+       evenkeel resume --all [--json]`,
     summary: "Continue a task's exact conversation, or refuse and touch nothing",
-    details: "  --print  show the command instead of running it",
+    details: `  --continue     relaunch it as it was launched, and carry the interrupted work on
+  --all          do that for every task that needs it and needs no terminal; safe to run from a timer
+  --print        show the command instead of running it
+  --assume-dead  go on although its owner, in another container or on another machine, cannot be seen`,
     load: () => import("./sessions/resume.ts"),
   },
   adopt: {
@@ -65,9 +69,13 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
     load: () => import("./sessions/adopt.ts"),
   },
   retire: {
-    usage: "retire TASK [--force] [--json]",
-    summary: "Delete a task's sessions and records, once its work has landed",
-    details: "  --force  even if its git tree cannot be shown to be clean and pushed; never while it is running",
+    usage: "retire [TASK]... [--ended] [--panel ID]... [--force] [--purge | --restore] [--assume-dead] [--json]",
+    summary: "Put tasks away once their work has landed; they can be brought back for 30 days",
+    details: `  --ended    every task that has ended
+  --panel    a panel, with its members
+  --force    even if its git tree cannot be shown to be clean and pushed; never while it is running
+  --purge    delete it now
+  --restore  bring it back`,
     load: () => import("./sessions/retire.ts"),
   },
   panel: {

@@ -3,6 +3,7 @@ import { connectTo } from "./hosts/connect.ts";
 import type { Api, Context, Host } from "./hosts/types.ts";
 import { type FollowedPolicy, followPolicy } from "./policy/follow.ts";
 import { withoutHops } from "./policy/load.ts";
+import { claimByFile } from "./session/claim.ts";
 import { type ModelOwner, ownModel } from "./session/model-owner.ts";
 import { notify, warnOnce } from "./session/notify.ts";
 import { claimAssignment, panelReportFile } from "./session/task.ts";
@@ -33,6 +34,7 @@ async function startSuite(host: Host): Promise<Setup> {
   // A session with no task leaves nothing behind.
   const options = { fallbackJson: host.profile.fallbackJson?.(), keep: claimAssignment().task !== undefined };
   const policy = await followPolicy(options, (written) => (panelReportFile() ? withoutHops(written) : written));
+  claimByFile(host, policy);
   const suite: Setup = { host, owner: ownModel(host, policy), policy, loaded: new Set(), sections: [] };
   host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite));
   const reportProblems = (ctx: Context): void => {

@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Policy } from "../../shared/policy/load.ts";
-import { identify, isAlive, thisProcess } from "../../shared/state/owner.ts";
+import { identify, isAlive, isAnotherLiveProcess, presenceOf, thisProcess } from "../../shared/state/owner.ts";
 import type { Panel } from "../../shared/state/panel.ts";
 import { say } from "../command.ts";
 import { packagePath } from "../installed.ts";
@@ -34,14 +34,15 @@ function progressOf(panel: Panel): string[] {
 
 /** Looking takes no lock, so that waiting costs next to nothing. */
 function needsStep(panel: Panel): boolean {
-  const gone = runningIn(panel).some(([, { run }]) => !isAlive(run?.owner));
+  const gone = runningIn(panel).some(([, { run }]) => presenceOf(run?.owner) === "dead");
   return gone || due(panel).length > 0 || overdue(panel, Date.now()).length > 0;
 }
 
 async function follow(first: Panel, policy: Policy, stop: AbortSignal, shown: Set<string>): Promise<Panel> {
   const { id } = first;
   for (let panel = first; ; panel = readPanel(id)) {
-    if (stop.aborted) return updatePanel(id, cancel);
+    // A command that only watches leaves the panel to its driver.
+    if (stop.aborted) return isAnotherLiveProcess(panel.driver) ? panel : updatePanel(id, cancel);
     if (needsStep(panel)) panel = await updatePanel(id, (latest) => step(latest, policy));
     for (const line of progressOf(panel)) if (!shown.has(line) && shown.add(line)) say(line);
     if (outcomeOf(panel, true).name !== "waiting") return panel;

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { isAlive } from "../../shared/state/owner.ts";
+import { presenceOf } from "../../shared/state/owner.ts";
 import { type Member, type Panel, panelPath, writePanel } from "../../shared/state/panel.ts";
 import { writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
@@ -22,7 +22,7 @@ export interface Overrides {
 export function observe(panel: Panel): Map<SeatName, string> {
   const texts = new Map<SeatName, string>();
   for (const [name, member] of membersOf(panel)) {
-    if (!member.run || member.result || isAlive(member.run.owner)) continue;
+    if (!member.run || member.result || presenceOf(member.run.owner) !== "dead") continue;
     const { result, text } = resultOf(panel, member, member.run);
     member.result = result;
     if (result.report !== "none") texts.set(name, text);

@@ -6,6 +6,7 @@ import { findPolicy } from "../../shared/policy/load.ts";
 import { recordPath, taskPath } from "../../shared/state/paths.ts";
 import { type Pointer, supersededPointers, validPointer, writePointer } from "../../shared/state/pointer.ts";
 import { readRecord } from "../../shared/state/record.ts";
+import { entriesOf } from "../../shared/state/transcript.ts";
 import { printable } from "../../shared/text/text.ts";
 import { FLAG, parse, report, required, TEXT } from "../command.ts";
 import { safeName } from "../names.ts";
@@ -14,7 +15,6 @@ import { warnIfTemporary } from "./foreground.ts";
 import { readHeader } from "./inspect.ts";
 import { claim, requireVacant } from "./ownership.ts";
 import { requireWhole } from "./resume.ts";
-import { entriesOf } from "./transcript.ts";
 
 /** The model that a session began on. Its last may be a stand-in. */
 function firstModel(file: string): string | undefined {
@@ -25,11 +25,11 @@ function firstModel(file: string): string | undefined {
 }
 
 export default function adopt(args: string[]): number {
-  const { values, positionals } = parse(args, { model: TEXT, json: FLAG }, 2);
+  const { values, positionals } = parse(args, { model: TEXT, json: FLAG, "assume-dead": FLAG }, 2);
   const task = safeName(positionals[0]);
   const named = required(positionals[1], "the session file");
   const file = existsSync(named) || named.includes("/") ? resolve(named) : taskPath(task, "sessions", named);
-  const vacant = requireVacant(task);
+  const vacant = requireVacant(task, values["assume-dead"]);
   const header = readHeader(file);
   if (typeof header === "string") throw refusal(task, `cannot adopt ${file}: it ${header}`);
 

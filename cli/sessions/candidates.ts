@@ -6,10 +6,10 @@ import { textOf } from "../../shared/session/branch.ts";
 import { taskPath } from "../../shared/state/paths.ts";
 import { supersededPointers, validPointer } from "../../shared/state/pointer.ts";
 import { attempt, listFolder } from "../../shared/state/read.ts";
+import { entriesOf } from "../../shared/state/transcript.ts";
 import { maskSecrets } from "../../shared/text/secrets.ts";
 import { oneLine, timestamp } from "../../shared/text/text.ts";
 import { Refusal, table } from "../command.ts";
-import { entriesOf } from "./transcript.ts";
 
 const MOST_SHOWN = 20;
 const PROMPT_CHARS = 60;
@@ -56,6 +56,6 @@ export function refusal(task: string, what: string, wayOut?: string): Refusal {
     ]);
   const more = candidates.length > rows.length ? `\n  and ${candidates.length - rows.length} older` : "";
   const list = rows.length > 0 ? `Candidates:\n${table(rows)}${more}` : "There are no candidate files.";
-  const adopt = `Choose the session yourself with \`evenkeel adopt ${task} <file>\`.`;
+  const adopt = rows.length > 0 && `Choose the session yourself with \`evenkeel adopt ${task} <file>\`.`;
   return new Refusal(3, [`${what}. Nothing was changed.`, list, wayOut, adopt].filter(Boolean).join("\n"));
 }

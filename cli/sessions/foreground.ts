@@ -3,28 +3,17 @@ import { once } from "node:events";
 import { constants, tmpdir } from "node:os";
 import { isatty } from "node:tty";
 import { quote } from "shlex";
+import { SESSION_FLAGS } from "../../shared/hosts/kept-options.ts";
 import { optionWords } from "../../shared/hosts/launch-line.ts";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { Lock } from "../../shared/state/lock.ts";
 import { isWithin, recordPath, statePath } from "../../shared/state/paths.ts";
 import { attempt, realPath } from "../../shared/state/read.ts";
-import { formatFacts, formatRecord, readRecord } from "../../shared/state/record.ts";
-import { writeText } from "../../shared/state/write.ts";
+import { amendRecord, readRecord } from "../../shared/state/record.ts";
 import { Refusal, say } from "../command.ts";
 import { packagePath } from "../installed.ts";
 import { type Invocation, type Launch, startHost } from "./launch.ts";
 
-const SESSION_FLAGS = [
-  "--session-dir",
-  "--session",
-  "--session-id",
-  "--resume",
-  "-r",
-  "--continue",
-  "-c",
-  "--fork",
-  "--no-session",
-];
 const TYPED_SIGNALS = ["SIGINT", "SIGQUIT"] as const;
 const SENT_SIGNALS = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
 
@@ -53,16 +42,19 @@ export function warnIfTemporary(path: string, advice: string): void {
   if (root) say(`warning: ${path} lies under the temp folder ${root}, where sessions get deleted. ${advice}`);
 }
 
-/** A host with no key for its model shuts down in good order without ever running, which would read as `ended`. */
+/** A host with no key for its model shuts down in good order, and one on a full disk cannot say that it failed. */
 function recordFailedLaunch({ task, recordFile }: Launch, code: number): void {
   const file = recordFile ?? recordPath(task);
   const record = readRecord(file);
-  if (record?.state !== "ended") return;
-  const facts = formatFacts({ ...record, state: "failed", error: `the host exited with ${code}; see its output` });
-  attempt(() => writeText(file, formatRecord(facts, record.owner, Date.now())));
+  if (record?.state !== "ended" && record?.state !== "idle") return;
+  attempt(() => amendRecord(file, { state: "failed", error: `the host exited with ${code}; see its output` }));
 }
 
-export async function runInForeground(invocation: Invocation, lock: Lock): Promise<number> {
+export async function runInForeground(
+  invocation: Invocation,
+  lock: Lock,
+  stdin: "inherit" | "ignore" = "inherit",
+): Promise<number> {
   warnIfTemporary(statePath(), "Set EVENKEEL_HOME to a lasting place.");
   if (!invocation.launch.policy.file)
     say("there is no policy, so nothing holds this session to a class; `evenkeel init` writes one");
@@ -72,7 +64,7 @@ export async function runInForeground(invocation: Invocation, lock: Lock): Promi
   const forwarded: readonly string[] = isatty(0) ? SENT_SIGNALS : [...SENT_SIGNALS, ...TYPED_SIGNALS];
   for (const signal of [...SENT_SIGNALS, ...TYPED_SIGNALS])
     process.on(signal, () => forwarded.includes(signal) && child.kill(signal));
-  const child = startHost(invocation, lock, { stdio: "inherit" });
+  const child = startHost(invocation, lock, { stdio: [stdin, "inherit", "inherit"] });
   const [code, signal] = (await once(child, "exit")) as [number, NodeJS.Signals | null];
   if (code === 1 || code === 2) recordFailedLaunch(invocation.launch, code);
   if (!signal) return code;

@@ -8,9 +8,11 @@ import type { HostName } from "../../shared/hosts/types.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { LAUNCH_FLAG } from "../../shared/session/task.ts";
 import { type Lock, takeLock } from "../../shared/state/lock.ts";
-import { identify, isAlive } from "../../shared/state/owner.ts";
+import { identify, isAlive, presenceOf } from "../../shared/state/owner.ts";
 import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
+import { validPointer, writePointer } from "../../shared/state/pointer.ts";
 import { readRecord } from "../../shared/state/record.ts";
+import { keepAlarm } from "../../shared/state/task-files.ts";
 import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
 import { hostCommand, packagePath } from "../installed.ts";
@@ -90,10 +92,15 @@ export function startHost(invocation: Invocation, lock: Lock, options: SpawnOpti
     words: [program = "", ...args],
   } = invocation;
   writeLaunchFiles(invocation);
+  // The launcher holds the task, so whoever wrote these is gone, or has been declared so.
   for (const file of [recordPath(launch.task), launch.recordFile ?? []].flat()) {
     const stale = readRecord(file);
-    if (stale && !isAlive(stale.owner)) rmSync(file);
+    if (!stale || isAlive(stale.owner)) continue;
+    keepAlarm(launch.task, stale);
+    rmSync(file);
   }
+  const pointer = validPointer(launch.task);
+  if (pointer && presenceOf(pointer.owner) === "unknown") writePointer({ ...pointer, owner: undefined });
   const child = spawn(program, args, { ...options, cwd: launch.cwd, env: { ...process.env, ...env } });
   // The host holds the task from here on, even if this process is killed.
   if (child.pid) takeLock(lock, identify(child.pid));

@@ -1,23 +1,37 @@
-// Who a task belongs to, and which task a session belongs to.
+// Taking a task over.
 import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
-import { isAlive, thisProcess } from "../../shared/state/owner.ts";
-import { isWithin, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
-import { validPointer } from "../../shared/state/pointer.ts";
-import { listFolder, realPath } from "../../shared/state/read.ts";
-import { readRecord } from "../../shared/state/record.ts";
-import { refusal } from "./candidates.ts";
+import { presenceOf, thisProcess } from "../../shared/state/owner.ts";
+import { taskPath } from "../../shared/state/paths.ts";
+import type { Owner } from "../../shared/state/schema.ts";
+import { ownersOf } from "../../shared/state/task-files.ts";
+import { oneLine } from "../../shared/text/text.ts";
+import { Refusal } from "../command.ts";
 
-function inUse(task: string, pid?: number): Error {
-  const wayOut = `Let it finish, or stop it; \`evenkeel status ${task}\` shows what it is doing.`;
-  return refusal(task, `task ${task} is in use: its owner${pid ? ` (pid ${pid})` : ""} is still alive`, wayOut);
+function inUse(task: string, pid?: number): Refusal {
+  const owner = `its owner${pid ? ` (pid ${pid})` : ""} is still alive`;
+  return new Refusal(
+    3,
+    `task ${task} is in use: ${owner}. Let it finish, or stop it; \`evenkeel status ${task}\` shows what it is doing.`,
+  );
 }
 
-/** Refuses while the task has a live owner. Reads only: the result is for `claim`, once all else has been checked. */
-export function requireVacant(task: string): Lock {
+function outOfSight(task: string, { pid, start }: Owner): Refusal {
+  const owner = `its owner (pid ${pid} on ${oneLine(start.split("@")[1] ?? "this machine")}) cannot be seen from here, and may still be alive`;
+  return new Refusal(
+    3,
+    `task ${task} is kept as it is: ${owner}. Run this command where the owner ran, or add --assume-dead if you know that it has gone.`,
+  );
+}
+
+/** Refuses while the task may have an owner. Reads only: the result is for `claim`, once all else has been checked. */
+export function requireVacant(task: string, assumeDead = false): Lock {
   const lock = readLock(taskPath(task, "lock"));
-  // A host started by hand holds no lock, and is known by what it wrote.
-  const owner = [lock.holder, validPointer(task)?.owner, readRecord(recordPath(task))?.owner].find(isAlive);
-  if (owner) throw inUse(task, owner.pid);
+  const owners = ownersOf(task, lock);
+  const [alive, unseen] = ["alive", "unknown"].map((presence) =>
+    owners.find((owner) => presenceOf(owner) === presence),
+  );
+  if (alive) throw inUse(task, alive.pid);
+  if (unseen && !assumeDead) throw outOfSight(task, unseen);
   return lock;
 }
 
@@ -26,13 +40,4 @@ export function claim(task: string, vacant: Lock): Lock {
   const lock = takeLock(vacant, thisProcess());
   if (!lock) throw inUse(task);
   return lock;
-}
-
-export function otherTaskOf(task: string, file: string): string | undefined {
-  const real = realPath(file);
-  return listFolder(statePath("tasks")).find((other) => {
-    if (other === task) return false;
-    const pointer = validPointer(other);
-    return isWithin(realPath(taskPath(other)), real) || (pointer?.task === other && realPath(pointer.file) === real);
-  });
 }

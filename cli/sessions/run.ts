@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { findPolicy } from "../../shared/policy/load.ts";
 import { unclaimed } from "../../shared/session/task.ts";
 import { readPointer } from "../../shared/state/pointer.ts";
-import { parse, required } from "../command.ts";
+import { FLAG, parse, required } from "../command.ts";
 import { parseHost } from "../installed.ts";
 import { safeName } from "../names.ts";
 import { validPolicy } from "../policy/valid.ts";
@@ -20,7 +20,8 @@ function hasSession(task: string): boolean {
 
 export default async function run(args: string[]): Promise<number> {
   const [own, [named, ...hostArgs]] = splitArgs(args);
-  const task = safeName(parse(own, {}, 1).positionals[0]);
+  const { values, positionals } = parse(own, { "assume-dead": FLAG }, 1);
+  const task = safeName(positionals[0]);
   const program = required(named, "the host, after --");
   const invocation = invocationOf({
     task,
@@ -31,9 +32,9 @@ export default async function run(args: string[]): Promise<number> {
     policy: await validPolicy(findPolicy()),
     recordFile: unclaimed().recordFile,
   });
-  const vacant = requireVacant(task);
+  const vacant = requireVacant(task, values["assume-dead"]);
   if (hasSession(task)) {
-    const wayOut = `Continue it with \`evenkeel resume ${task}\`, or delete it with \`evenkeel retire ${task}\`.`;
+    const wayOut = `Continue it with \`evenkeel resume ${task}\`, or put it away with \`evenkeel retire ${task}\`.`;
     throw refusal(task, `task ${task} already has a session`, wayOut);
   }
   return runInForeground(invocation, claim(task, vacant));

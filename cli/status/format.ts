@@ -2,8 +2,22 @@
 import { table } from "../command.ts";
 import type { TaskStatus } from "./tasks.ts";
 
-function notes({ state, model, recorded, drift, error, until, session, problem, notice }: TaskStatus): string[] {
+function notes({
+  state,
+  model,
+  recorded,
+  drift,
+  error,
+  until,
+  session,
+  problem,
+  notice,
+  was,
+  interrupted,
+}: TaskStatus): string[] {
   return [
+    was && !interrupted && `was: ${was}`,
+    interrupted && state !== "dead" && "interrupted: its work has not gone on",
     drift && `model-drift: ${model} live (recorded ${recorded})`,
     error && `run-error: ${error}`,
     state === "waiting" && until && `until: ${until}`,

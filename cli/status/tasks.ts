@@ -1,34 +1,44 @@
 // What the state folder says about each task.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { parseSelector, sameName } from "../../shared/models.ts";
 import { readLock } from "../../shared/state/lock.ts";
-import { liveness } from "../../shared/state/owner.ts";
+import { type Presence, presenceOf, presences } from "../../shared/state/owner.ts";
 import { isSafeName, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
-import { readPointer } from "../../shared/state/pointer.ts";
-import { listFolder } from "../../shared/state/read.ts";
-import { type LiveRecord, readRecord, type State } from "../../shared/state/record.ts";
+import { type Pointer, readPointer } from "../../shared/state/pointer.ts";
+import { attempt, listFolder } from "../../shared/state/read.ts";
+import {
+  type Facts,
+  type LiveRecord,
+  lastState,
+  readRecord,
+  type State,
+  wasCutOff,
+} from "../../shared/state/record.ts";
 import type { Owner } from "../../shared/state/schema.ts";
+import { isInterrupted } from "../../shared/state/task-files.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { NOT_WRITTEN, sessionProblem } from "../sessions/inspect.ts";
 
-export interface TaskStatus {
+export interface TaskStatus
+  extends Partial<Pick<Facts, "recorded" | "drift" | "reason" | "until" | "error" | "notice" | "host">> {
   task: string;
   state: State;
   model: string;
-  recorded?: string;
-  drift?: string;
-  reason?: string;
-  until?: string;
-  error?: string;
+  /** For a dead task, the state that it was in. */
+  was?: string;
+  /** Its work was cut off, and has not gone on since. */
+  interrupted: boolean;
   /** What is wrong with the policy. */
   problem?: string;
   /** Why the session cannot be resumed. */
   session?: string;
-  /** Something to know, which needs no action. */
-  notice?: string;
-  host?: string;
+  file?: string;
+  directory?: string;
   pid?: number;
+  /** Null if the owner cannot be seen from here. */
+  alive: boolean | null;
   updated?: string;
+  /** A person must act. */
   attention: boolean;
 }
 
@@ -42,71 +52,98 @@ export interface Query {
 interface Found {
   task: string;
   record?: LiveRecord;
+  pointer?: Pointer;
   owner?: Owner;
   session?: string;
 }
 
-/** These stand whether or not the owner is still there. */
-function isOver(state: State | undefined): boolean {
-  return state === "ended" || state === "failed" || state === "dead";
-}
+/** A launcher makes the task's folder a moment before its lock. */
+const NEWBORN_MS = 1000;
 
 function find(task: string, recordFile: string | undefined): Found | undefined {
   const inPlace = readRecord(recordFile ?? recordPath(task));
   // Most tasks that expect no pointer have none, and a failed read costs more than a look.
-  const pointer = inPlace?.pointer || existsSync(taskPath(task, "pointer.json")) ? readPointer(task) : "missing";
-  const valid = typeof pointer === "string" ? undefined : pointer;
-  const record = (!recordFile && valid?.recordFile && readRecord(valid.recordFile)) || inPlace;
+  const read = inPlace?.pointer || existsSync(taskPath(task, "pointer.json")) ? readPointer(task) : "missing";
+  const pointer = typeof read === "string" ? undefined : read;
+  const record = (!recordFile && pointer?.recordFile && readRecord(pointer.recordFile)) || inPlace;
   if (!record && !existsSync(taskPath(task))) return undefined;
-  // A host that is still starting has no record yet, but holds the lock.
-  const owner = record?.owner ?? readLock(taskPath(task, "lock")).holder ?? valid?.owner;
-  const durable = pointer !== "missing" || record?.pointer;
-  const session = durable && sessionProblem(task, pointer);
-  return { task, record, owner, session: session ? oneLine(session, 400) : undefined };
+  const session = (read !== "missing" || record?.pointer) && (record?.session ?? sessionProblem(task, read));
+  return {
+    task,
+    record,
+    pointer,
+    owner: record?.owner ?? pointer?.owner,
+    session: session ? oneLine(session, 400) : undefined,
+  };
 }
 
-function statusOf({ task, record, owner, session }: Found, alive: boolean, expected?: string): TaskStatus {
-  const {
-    model = "unknown",
-    state: written = "working",
-    reason = record ? undefined : "its record is missing or damaged",
-    until,
-    error,
-    problem,
-    notice,
-    host,
-    updated,
-  } = record ?? {};
-  const state = alive || isOver(written) ? written : "dead";
+/** A host that is still starting has no record of its own yet, but holds the lock. */
+function starterOf({ task, record, pointer }: Found): { owner?: Owner; presence: Presence } | undefined {
+  const { holder, turn } = readLock(taskPath(task, "lock"));
+  const isNewborn = (): boolean =>
+    listFolder(taskPath(task)).every((name) => name === "lock") &&
+    Date.now() - (attempt(() => statSync(taskPath(task)).mtimeMs) ?? 0) < NEWBORN_MS;
+  if (turn === 0 && !record && !pointer && isNewborn()) return { presence: "alive" };
+  const presence = holder?.start === record?.owner.start ? "dead" : presenceOf(holder);
+  return presence === "dead" ? undefined : { owner: holder, presence };
+}
+
+function stateOf(record: LiveRecord | undefined, presence: Presence): State {
+  const written = record?.state ?? "working";
+  // These stand whether or not the owner is still there.
+  if (written === "ended" || written === "failed" || written === "dead" || presence === "alive") return written;
+  return presence;
+}
+
+function statusOf({ task, record, pointer, owner, session }: Found, presence: Presence, expected?: string): TaskStatus {
+  const { model = "unknown", until, error, problem, notice, host = pointer?.host, updated } = record ?? {};
+  const state = stateOf(record, presence);
   const recorded = expected ? oneLine(parseSelector(expected).model) : record?.recorded;
   const drift =
     record && recorded && model !== recorded && !sameName(model, recorded) ? (record.drift ?? "other") : undefined;
-  const stopped = state === "dead" || state === "failed" || state === "waiting";
-  const attention = stopped || Boolean(drift || problem || (session && session !== NOT_WRITTEN));
+  const was = state === "dead" && record ? lastState(record) : undefined;
+  const isCutOff = state === "dead" && (!record || wasCutOff(record));
+  const interrupted = isCutOff || ((state === "dead" || state === "idle" || state === "ended") && isInterrupted(task));
+  const isStuck = state === "failed" || state === "unknown" || state === "waiting" || was === "blocked";
   return {
     task,
     state,
+    was,
+    interrupted,
     model,
     recorded,
     drift,
-    reason,
+    reason: record || presence !== "dead" ? record?.reason : "its record is missing or damaged",
     until,
     error,
     problem,
     notice,
     session,
+    file: pointer?.file,
+    directory: pointer?.cwd,
     host,
     pid: owner?.pid,
+    alive: presence === "unknown" ? null : presence === "alive",
     updated,
-    attention,
+    attention: isStuck || interrupted || Boolean(drift || problem || (session && session !== NOT_WRITTEN)),
   };
 }
 
 export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
   const names = task ? [task] : listFolder(statePath("tasks")).filter(isSafeName);
   const tasks = names.flatMap((name) => find(name, recordFile) ?? []);
-  const isAlive = liveness(tasks.flatMap(({ owner, record }) => (owner && !isOver(record?.state) ? owner : [])));
+  const presence = presences(tasks.flatMap(({ record }) => record?.owner ?? []));
   return tasks
-    .map((found) => statusOf(found, found.owner !== undefined && isAlive(found.owner), recorded))
+    .flatMap((first) => {
+      const seen = first.record && presence(first.record.owner);
+      const status = seen && statusOf(first, seen, recorded);
+      if (status && status.state !== "dead") return status;
+      // Since its record was read, the host may have exited in good order, or another may have begun to start.
+      const [starter, found] = [starterOf(first), find(first.task, recordFile)];
+      if (!found) return [];
+      const latest = found.record ? presenceOf(found.record.owner) : "dead";
+      if (!starter || latest !== "dead") return statusOf(found, latest, recorded);
+      return statusOf({ ...found, record: undefined, owner: starter.owner }, starter.presence, recorded);
+    })
     .sort((a, b) => Number(b.attention) - Number(a.attention) || (a.task < b.task ? -1 : 1));
 }

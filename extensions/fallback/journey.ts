@@ -77,7 +77,7 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
     const { why, resetAt, error = latest ?? `evenkeel: ${why}` } = step;
     tell({ type: "outage", reason: why, until: resetAt });
     tell({ type: "stopped", error });
-    notify(ctx, `stopping: ${why}${resetAt ? `; the earliest reset is ${timestamp(resetAt)}` : ""}`, "error");
+    notify(ctx, `stopping: ${why}${resetAt ? `; try again after ${timestamp(resetAt)}` : ""}`, "error");
     return { is: "stop", error };
   }
 

@@ -6,6 +6,8 @@ import { warnOnce } from "../../shared/session/notify.ts";
 import { aliasAdvice, onIdentified } from "../../shared/session/served.ts";
 import { listen } from "../../shared/session/signals.ts";
 import { claimAssignment } from "../../shared/session/task.ts";
+import { attempt } from "../../shared/state/read.ts";
+import { clearInterrupted, isInterrupted } from "../../shared/state/task-files.ts";
 import { explain, footer } from "./display.ts";
 import { createPublisher } from "./publisher.ts";
 import { watchTermination } from "./termination.ts";
@@ -13,7 +15,6 @@ import { advance, type Change, factsOf, type View } from "./view.ts";
 
 export default defineExtension("live-model", (setup) => {
   const { host, owner, policy, loaded, sections } = setup;
-  const { task } = claimAssignment();
   const publisher = processState("publisher", createPublisher);
   const termination = watchTermination();
   let view: View = { state: "idle" };
@@ -24,7 +25,7 @@ export default defineExtension("live-model", (setup) => {
     view = advance(view, change);
     if (!session) return;
     const facts = factsOf(view);
-    const pointer = task && loaded.has("session-pointer") ? "expected" : undefined;
+    const pointer = claimAssignment().task && loaded.has("session-pointer") ? "expected" : undefined;
     publisher.publish(ctx, { ...facts, host: host.name, problem: policy.current().problems[0], pointer });
     if (footer(facts) === shown) return;
     shown = footer(facts);
@@ -38,7 +39,11 @@ export default defineExtension("live-model", (setup) => {
     publisher.open(ctx);
     apply(ctx, { type: "session" });
   });
-  host.onRun((ctx) => apply(ctx, { type: "run" }));
+  host.onRun((ctx) => {
+    apply(ctx, { type: "run" });
+    const { task } = claimAssignment();
+    if (task && isInterrupted(task)) attempt(() => clearInterrupted(task));
+  });
   host.onRequest((ctx) => apply(ctx, { type: "request" }));
   onIdentified(setup, (ctx, served) => {
     if (served.identity === "unplaced") warnOnce(ctx, aliasAdvice(served), `alias ${served.asked}`);

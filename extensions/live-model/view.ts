@@ -19,6 +19,8 @@ export interface View {
   /** The error that the run would end with, were it to end now. */
   failure?: string;
   stopping?: boolean;
+  /** The state in which a signal found it. */
+  was?: State;
 }
 
 export type Change =
@@ -63,7 +65,7 @@ export function advance(view: View, change: Change): View {
     case "settled":
       return { ...view, state: view.failure ? "failed" : "idle", wakeAt: undefined };
     case "killed":
-      return view.state === "failed" ? view : { ...view, state: "dead" };
+      return view.state === "failed" ? view : { ...view, state: "dead", was: factsOf(view).state };
     case "exit":
       // A run that is cut off stays `working`, which readers show as `dead` once the process is gone.
       if (view.failure) return { ...view, state: "failed" };
@@ -87,6 +89,7 @@ export function factsOf(view: View): Facts {
   return {
     state,
     model: swapped ? `${splitName(served.asked).provider}/${errorLine(served.id)}` : asked,
+    was: view.was,
     recorded,
     drift,
     reason: swapped ? `${asked} was asked, and its provider answered with another model` : outage?.reason,

@@ -1,93 +1,108 @@
-// Records exactly which session file a task is writing, so that a resume never has to guess.
-import { existsSync, writeSync } from "node:fs";
+// Records exactly which session file a task is writing, and how it was launched, so that a resume never has to guess.
+import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { defineExtension } from "../../shared/extension.ts";
-import { keptArgs, namedModel } from "../../shared/hosts/launch-line.ts";
-import type { Context, HostName } from "../../shared/hosts/types.ts";
+import { keptOptions } from "../../shared/hosts/kept-options.ts";
+import { namedModel } from "../../shared/hosts/launch-line.ts";
+import type { Context, Host } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
 import { liveModel } from "../../shared/session/branch.ts";
-import { tryWrite, warnOnce } from "../../shared/session/notify.ts";
+import { refuseToRun, tryWrite, warnOnce } from "../../shared/session/notify.ts";
 import { claimAssignment, LAUNCH_FLAG } from "../../shared/session/task.ts";
 import { isAnotherLiveProcess, thisProcess } from "../../shared/state/owner.ts";
 import { type Pointer, validPointer, writePointer } from "../../shared/state/pointer.ts";
+import { listenForWake } from "./wake.ts";
 
-/** What is fixed at launch. It outlives Pi's /new and /reload, which build the extension again. */
-interface Launch extends Pick<Pointer, "args" | "program"> {
+/** What is fixed when the process becomes the task's. It outlives Pi's /new and /reload. */
+interface Launch {
+  how: Pick<Pointer, "args" | "dropped" | "mode" | "env" | "program">;
   dir?: string;
   isGuest: boolean;
-  /** The recorded model, if this launch asks for it again. */
-  resumesOn?: string;
   last?: Pointer;
 }
 
-function readLaunch(task: string, host: HostName): Launch {
-  const args = process.argv.slice(2);
-  const program = process.env.EVENKEEL_HOST_PROGRAM;
-  const named = namedModel();
+function readLaunch(task: string, { profile, tookValue }: Host, ctx: Context): Launch {
   const earlier = validPointer(task);
-  return {
-    args: keptArgs(args.slice(args.indexOf(`--${LAUNCH_FLAG}`) + 1), process.cwd()),
-    program: program && basename(program) === host ? program : undefined,
-    isGuest: isAnotherLiveProcess(earlier?.owner),
-    resumesOn: named && earlier?.written && sameName(named, earlier.model ?? "") ? earlier.model : undefined,
-  };
+  const isGuest = isAnotherLiveProcess(earlier?.owner);
+  const { reopened } = claimAssignment();
+  if (reopened) {
+    const { args, dropped, mode, env, program, dir } = reopened;
+    return { how: { args, dropped, mode, env, program }, dir, isGuest };
+  }
+  const line = process.argv.slice(2);
+  const { args, dropped } = keptOptions(line.slice(line.indexOf(`--${LAUNCH_FLAG}`) + 1), profile, tookValue);
+  const isResumed = earlier?.id === ctx.sessionManager.getSessionId();
+  const stillDropped = isResumed
+    ? (earlier.dropped ?? []).filter((flag) => !args.includes(flag) && !args.some((arg) => arg.startsWith(`${flag}=`)))
+    : [];
+  const { EVENKEEL_HOST_PROGRAM: program } = process.env;
+  const env = Object.fromEntries(
+    profile.variables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
+  );
+  const how = { args, dropped: [...new Set([...stillDropped, ...dropped])], mode: ctx.mode, env };
+  return { how: { ...how, program: program && basename(program) === profile.name ? program : undefined }, isGuest };
 }
 
 /** Both hosts match `--model` loosely: with the recorded model gone, they would carry on with its "-mini". */
-function refuseLookalike(task: string, recorded: string, live: string | undefined): void {
-  if (!live || sameName(live, recorded)) return;
-  const wayOut = `Choose one with \`evenkeel resume ${task} -- --model <provider/id>\`.`;
-  writeSync(2, `evenkeel: the host no longer has ${recorded}, and would use ${live} instead. ${wayOut}\n`);
-  process.exit(3);
+function refuseLookalike(task: string, live: string | undefined): void {
+  const { model, written } = validPointer(task) ?? {};
+  if (!live || !model || !written || !sameName(namedModel() ?? "", model) || sameName(live, model)) return;
+  refuseToRun(
+    `the host no longer has ${model}, and would use ${live} instead. Choose one with \`evenkeel resume ${task} -- --model <provider/id>\`.`,
+  );
 }
 
-export default defineExtension("session-pointer", ({ host, owner, policy, sections }) => {
-  const { task, recordFile } = claimAssignment();
-  if (!task) return;
-  const launch = processState("pointer", () => readLaunch(task, host.name));
-  if (launch.isGuest) {
-    host.onSession((ctx) => warnOnce(ctx, `another live process owns task ${task}, so this session has no pointer.`));
-    return;
-  }
+export default defineExtension("session-pointer", (setup) => {
+  const { host, owner, policy, sections } = setup;
+  const state = processState<{ launch?: Launch }>("pointer", () => ({}));
+  let isOpen = false;
 
-  const point = (ctx: Context): void => {
-    const { sessionManager } = ctx;
-    const [path, id] = [sessionManager.getSessionFile(), sessionManager.getSessionId()];
-    if (!path) return;
-    const [file, cwd] = [resolve(path), resolve(sessionManager.getCwd())];
-    const last =
-      launch.last?.file === file && launch.last.id === id && launch.last.cwd === cwd ? launch.last : undefined;
-    const written = last?.written || existsSync(file);
-    if (last?.written === written) return;
+  function point(ctx: Context): void {
+    const [{ task, recordFile }, { launch }, { sessionManager }] = [claimAssignment(), state, ctx];
+    const path = sessionManager.getSessionFile();
+    if (!isOpen || !task || !launch || launch.isGuest || !path) return;
+    const [file, id, cwd] = [resolve(path), sessionManager.getSessionId(), resolve(sessionManager.getCwd())];
+    const written = (launch.last?.file === file && launch.last.written) || existsSync(file);
     launch.dir ??= dirname(file);
-    const { dir, args, program } = launch;
-    const session = { dir, file, id, cwd, model: owner.current().asked, written };
+    const session = { dir: launch.dir, file, id, cwd, model: owner.current().primary, written };
     const pointer: Pointer = {
       version: 1,
       task,
       host: host.name,
       ...session,
       owner: thisProcess(),
-      args,
+      ...launch.how,
       policy: policy.current().file,
-      program,
       recordFile,
     };
-    if (tryWrite(ctx, () => writePointer(pointer))) launch.last = pointer;
-  };
+    if (!isDeepStrictEqual(pointer, launch.last) && tryWrite(ctx, () => writePointer(pointer))) launch.last = pointer;
+  }
 
   host.onSession((ctx) => {
-    if (launch.resumesOn) refuseLookalike(task, launch.resumesOn, liveModel(ctx));
-    launch.resumesOn = undefined;
+    const { task } = claimAssignment();
+    if (!task) return;
+    if (!state.launch) refuseLookalike(task, liveModel(ctx));
+    state.launch ??= readLaunch(task, host, ctx);
+    if (state.launch.isGuest) warnOnce(ctx, `another live process owns task ${task}, so this session has no pointer.`);
+    else listenForWake(host, task, ctx);
+    isOpen = true;
+    point(ctx);
   });
+  owner.subscribe((ctx, { type, by }) => type === "switched" && by === "user" && point(ctx));
   // The file appears at no fixed event, and omp's /move has none, so it is looked at on every turn.
-  host.onSession(point);
-  host.onRequest(point);
+  host.onRequest((ctx) => {
+    if (state.launch && !state.launch.last?.written) host.persist(ctx);
+    point(ctx);
+  });
   host.onReply(point);
   host.onSettled(point);
   host.onExit(point);
-  sections.push(() => [
-    `session: ${launch.last ? `${launch.last.file} (\`evenkeel resume ${task}\`)` : "not recorded"}`,
-  ]);
+  sections.push(() => {
+    const { task } = claimAssignment();
+    return task
+      ? [`session: ${state.launch?.last ? `${state.launch.last.file} (\`evenkeel resume ${task}\`)` : "not recorded"}`]
+      : [];
+  });
 });

@@ -82,6 +82,12 @@ export interface Lifecycle {
     objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
   ): void;
   offerSkills(folder: string): void;
+  /** Keeps the session as it is if `objection` gives a reason against opening that file. */
+  vetoSwitch(objection: (ctx: Context, file: string) => string | undefined): void;
+  /** Puts the session on disk now. */
+  persist(ctx: Context): void;
+  /** Whether the host gave `word` to an option that an extension registered. Undefined if it does not say. */
+  tookValue(flag: string, word: string): boolean | undefined;
 }
 
 export type Model = NonNullable<Context["model"]>;
@@ -115,6 +121,10 @@ export interface Profile {
   /** The oldest Node that runs it. With none, it needs Bun. */
   node?: [major: number, minor: number];
   resumeFlag: string;
+  /** The options that take a value, and those that take none. */
+  options: { valued: RegExp; switches: RegExp };
+  /** The variables that choose its configuration. */
+  variables: string[];
   /** The line of a session file that holds its header, from 0. */
   headerLine: number;
   overlayFlag?: string;

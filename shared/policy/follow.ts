@@ -22,14 +22,14 @@ export async function followPolicy(
   options: LoadOptions,
   restrict: (policy: Policy) => Policy,
 ): Promise<FollowedPolicy> {
-  const files = [policyPath(), options.fallbackJson];
+  const files = (): (string | undefined)[] => [policyPath(), options.fallbackJson];
   const handlers: Handler[] = [];
   // Pi builds its extensions again for each session, and a bad edit may have come before that.
   const known = processState<{ sound?: Policy }>("policy", () => ({}));
 
   async function read(): Promise<Policy> {
     // A file that has gone is a bad edit too.
-    const written = await loadPolicy(known.sound?.file ?? findPolicy(), options);
+    const written = await loadPolicy(known.sound?.file ? policyPath() : findPolicy(), options);
     if (written.problems.length === 0) known.sound = written;
     else if (known.sound?.file) {
       const problems = written.problems.map((problem) => `${problem} (the policy from before this edit still holds)`);
@@ -38,13 +38,13 @@ export async function followPolicy(
     return restrict(written);
   }
 
-  let stamp = stampOf(files);
+  let stamp = stampOf(files());
   let policy = await read();
   return {
     current: () => policy,
     onChange: (handler) => handlers.push(handler),
     async refresh(ctx) {
-      const seen = stampOf(files);
+      const seen = stampOf(files());
       if (seen === stamp) return;
       policy = await read();
       stamp = seen;

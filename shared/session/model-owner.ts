@@ -5,7 +5,7 @@ import type { FollowedPolicy } from "../policy/follow.ts";
 import { findModel, liveModel, logsSwitches } from "./branch.ts";
 import { afterChange, type ModelChange, type Mover, type SessionModel } from "./model.ts";
 import { primaryAtOpening } from "./opening.ts";
-import { launchModel } from "./task.ts";
+import { claimAssignment, launchModel } from "./task.ts";
 
 export interface ModelOwner {
   current(): SessionModel;
@@ -51,12 +51,14 @@ export function ownModel({ models, onRequest }: Host, policy: FollowedPolicy): M
   }
 
   models.onOpen((ctx, opening) => {
-    const { standIn } = opening;
-    const [live, primary] = [liveModel(ctx), primaryAtOpening(ctx, opening, policy.current(), loadedAt)];
+    const { standIn, named } = opening;
+    const { reopened } = claimAssignment();
+    const tasks = !named && reopened?.id === ctx.sessionManager.getSessionId() ? reopened.model : undefined;
+    const [live, primary] = [liveModel(ctx), tasks ?? primaryAtOpening(ctx, opening, policy.current(), loadedAt)];
     [thinking, displacedAt] = [standIn && { wanted: standIn.thinking, left: models.thinking() }, undefined];
     // Pi builds its extensions again for each session, and the launch outlives that.
     model = { ...model, asked: launchModel(primary ?? live) };
-    apply(ctx, { type: "opened", live, primary, by: standIn ? "router" : "other" });
+    apply(ctx, { type: "opened", live, primary, by: standIn || tasks ? "router" : "other" });
     if (!standIn) remember(ctx);
   });
   models.onSwitch(switched);

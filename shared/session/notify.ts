@@ -1,4 +1,5 @@
 // Telling the user, without touching the model's context.
+import { writeSync } from "node:fs";
 import type { Context } from "../hosts/types.ts";
 import { processState } from "../process-state.ts";
 import { messageOf, printable } from "../text/text.ts";
@@ -28,4 +29,15 @@ export function tryWrite(ctx: Context, write: () => void): boolean {
     warnOnce(ctx, `cannot write its state (${messageOf(error)}). The session goes on without it.`, "write");
     return false;
   }
+}
+
+export function cancelledFor(ctx: Context, reason: string | undefined): { cancel: true } | undefined {
+  if (reason) notify(ctx, reason, "error");
+  return reason ? { cancel: true } : undefined;
+}
+
+/** Ends the host before it sends anything, with the exit code of a refusal. */
+export function refuseToRun(reason: string): never {
+  writeSync(2, `evenkeel: ${printable(reason)}\n`);
+  process.exit(3);
 }

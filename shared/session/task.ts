@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { processState } from "../process-state.ts";
 import { expandHome, isSafeName } from "../state/paths.ts";
+import type { Pointer } from "../state/pointer.ts";
 
 /** The last of the arguments that `evenkeel run` adds. */
 export const LAUNCH_FLAG = "evenkeel-task";
@@ -11,6 +12,8 @@ export interface Assignment {
   recordFile?: string;
   /** A task name that was given, and cannot be used. */
   badName?: string;
+  /** The pointer of a task that this process took over by opening its file. */
+  reopened?: Pointer;
 }
 
 /** The variables that this process was given on purpose, as against those that an ancestor has already claimed. */
@@ -44,4 +47,10 @@ export function launchModel(model: string | undefined): string | undefined {
 /** Set only in a panel's member, and in whatever that starts. */
 export function panelReportFile(): string | undefined {
   return process.env.EVENKEEL_PANEL_REPORT || undefined;
+}
+
+/** Makes this process the task's, whatever it was launched as. */
+export function becomeTask(pointer: Pointer): void {
+  Object.assign(claimAssignment(), { task: pointer.task, recordFile: pointer.recordFile, reopened: pointer });
+  if (pointer.policy) process.env.EVENKEEL_POLICY = pointer.policy;
 }

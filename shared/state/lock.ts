@@ -19,6 +19,7 @@ function turns(folder: string): number[] {
 export function readLock(folder: string): Lock {
   const turn = Math.max(0, ...turns(folder));
   const [pid, start, since] = attempt(() => readlinkSync(join(folder, String(turn))))?.split(" ") ?? [];
+  if (!start && turns(folder).some((later) => later > turn)) return readLock(folder); // It was just handed on.
   return { folder, turn, holder: start ? { pid: Number(pid), start } : undefined, since: Number(since ?? 0) };
 }
 
@@ -26,11 +27,12 @@ export function readLock(folder: string): Lock {
 export function takeLock(seen: Lock, holder: Owner, now: number = Date.now()): Lock | undefined {
   const { folder } = seen;
   const turn = seen.turn + 1;
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  // A lock that was seen and is gone has been moved away with its task.
+  if (seen.turn === 0) mkdirSync(folder, { recursive: true, mode: 0o700 });
   try {
     symlinkSync(`${holder.pid} ${holder.start} ${now}`, join(folder, String(turn)));
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return undefined;
+    if (["EEXIST", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
     throw error;
   }
   const all = turns(folder);

@@ -1,21 +1,43 @@
-// A process is known by its pid and its start, so a reused pid is never taken for it.
-import { existsSync, readFileSync } from "node:fs";
-import { attempt } from "./read.ts";
+// A process is known by its pid, its start and its place: `<start>@<machine>`, and on Linux `@<pid namespace>`.
+// So a reused pid is never taken for it, and one that cannot be seen from here is never taken for dead.
+import { existsSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { attempt, readText } from "./read.ts";
 import type { Owner } from "./schema.ts";
 
-type Starts = Map<number, string>;
+export type Presence = "alive" | "dead" | "unknown";
+
+/** For each pid that could be looked at, its start; a zombie has none. */
+type Starts = Map<number, string | undefined>;
 
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
+const UNSEEN = "unseen";
+
+interface Place {
+  boot?: string;
+  machine: string;
+  space?: string;
+}
+
+let place: Place | undefined;
+
+function here(): Place {
+  place ??= {
+    boot: existsSync(BOOT_ID) ? readText(BOOT_ID)?.slice(0, 8) : undefined,
+    machine: `${hostname().replace(/[^\w.-]/g, "")}${readText("/etc/machine-id")?.slice(0, 6).trim() ?? ""}`,
+    space: attempt(() => readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")),
+  };
+  return place;
+}
 
 /** Linux: ticks since boot. Its `ps` derives a date from the wall clock, which moves when the clock is set. */
 function startsFromProc(pids: number[]): Starts {
-  const boot = readFileSync(BOOT_ID, "utf8").slice(0, 8);
   const starts: Starts = new Map();
   for (const pid of pids) {
-    const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+    const stat = readText(`/proc/${pid}/stat`);
     if (!stat) continue;
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
-    if (fields[0] !== "Z") starts.set(pid, `${boot}-${fields[19]}`);
+    starts.set(pid, fields[0] === "Z" ? undefined : `${here().boot}-${fields[19]}`);
   }
   return starts;
 }
@@ -31,17 +53,28 @@ export function startsFromPs(pids: number[]): Starts {
   const starts: Starts = new Map();
   for (const row of table.split("\n")) {
     const [pid, state, ...start] = row.trim().split(/\s+/);
-    if (state && !state.startsWith("Z")) starts.set(Number(pid), start.join("-"));
+    if (state) starts.set(Number(pid), state.startsWith("Z") ? undefined : start.join("-"));
   }
   return starts;
 }
 
 function startsOf(pids: number[]): Starts {
-  return existsSync(BOOT_ID) ? startsFromProc(pids) : startsFromPs(pids);
+  if (pids.length === 0) return new Map();
+  return here().boot ? startsFromProc(pids) : startsFromPs(pids);
+}
+
+/** This works where `ps` is denied, and where /proc hides other users' processes. */
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
 }
 
 export function identify(pid: number): Owner {
-  return { pid, start: startsOf([pid]).get(pid) ?? "gone" };
+  const { machine, space } = here();
+  return { pid, start: [startsOf([pid]).get(pid) ?? UNSEEN, machine, space].filter(Boolean).join("@") };
 }
 
 let own: Owner | undefined;
@@ -51,16 +84,34 @@ export function thisProcess(): Owner {
   return own;
 }
 
-/** Looks all the owners up at once, and returns the test of whether one is alive. */
-export function liveness(owners: Owner[]): (owner: Owner) => boolean {
+function presenceAmong(starts: Starts, owner: Owner): Presence {
+  // The first release named no place.
+  const [start = "", machine = here().machine, space = here().space] = owner.start.split("@");
+  if (starts.get(owner.pid) === start && space === here().space) return "alive";
+  const isThisBoot = here().boot !== undefined && start.startsWith(`${here().boot}-`);
+  if (!isThisBoot && machine !== here().machine) return "unknown";
+  if (!isThisBoot && here().boot && start !== UNSEEN) return "dead"; // This machine has been restarted.
+  if (space !== here().space) return "unknown";
+  if (starts.has(owner.pid)) return start === UNSEEN && starts.get(owner.pid) ? "unknown" : "dead";
+  return exists(owner.pid) ? "unknown" : "dead";
+}
+
+/** Looks all the owners up at once, and returns the test of one. */
+export function presences(owners: Owner[]): (owner: Owner) => Presence {
   const starts = startsOf([...new Set(owners.map(({ pid }) => pid))]);
-  return ({ pid, start }) => starts.get(pid) === start;
+  return (owner) => presenceAmong(starts, owner);
+}
+
+export function presenceOf(owner: Owner | undefined): Presence {
+  return owner ? presences([owner])(owner) : "dead";
 }
 
 export function isAlive(owner: Owner | undefined): owner is Owner {
-  return owner !== undefined && liveness([owner])(owner);
+  return presenceOf(owner) === "alive";
 }
 
+/** Whether a process other than this one may still be at work. */
 export function isAnotherLiveProcess(owner: Owner | undefined): boolean {
-  return owner?.pid !== process.pid && isAlive(owner);
+  const isThis = owner?.pid === process.pid && owner.start === thisProcess().start;
+  return !isThis && presenceOf(owner) !== "dead";
 }

@@ -1,4 +1,5 @@
 // panels/<id>/record.json. Whether a member is done is stored here, so retiring its task changes nothing.
+import { existsSync } from "node:fs";
 import { type Static, Type } from "@sinclair/typebox";
 import { statePath } from "./paths.ts";
 import { readJson } from "./read.ts";
@@ -60,4 +61,10 @@ export function findPanel(id: string): Panel | undefined {
 
 export function writePanel(panel: Panel): void {
   writeJson(panelPath(panel.id, "record.json"), panel, { durable: true });
+}
+
+/** The panel that a task is a member of. */
+export function panelOfTask(task: string): string | undefined {
+  const id = /^panel-(.+)-(analyst_[ab]|judge)(-\d+)?$/.exec(task)?.[1];
+  return id && existsSync(panelPath(id)) ? id : undefined;
 }

@@ -1,8 +1,9 @@
 // tasks/<task>/pointer.json: which session is the task's. Those that it has replaced are in superseded/.
 import { lstatSync, renameSync } from "node:fs";
+import { basename, relative } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import { taskPath } from "./paths.ts";
-import { attempt, listFolder, READ_NO_LINK, readJson } from "./read.ts";
+import { isSafeName, statePath, taskPath } from "./paths.ts";
+import { attempt, listFolder, READ_NO_LINK, readJson, realPath } from "./read.ts";
 import { compile, HostId, Owner, Path, Version } from "./schema.ts";
 import { makeFolder, writeJson } from "./write.ts";
 
@@ -15,12 +16,19 @@ export const Pointer = Type.Object({
   file: Path,
   id: Type.String({ minLength: 1 }),
   cwd: Path,
+  /** The one that the user last chose. */
   model: Type.Optional(Type.String()),
   /** Whether the file has ever been seen on disk, which tells "not written yet" from "lost". */
   written: Type.Boolean(),
   owner: Type.Optional(Owner),
   /** What a resume needs to launch the same way. */
   args: Type.Array(Type.String()),
+  /** The options that it cannot repeat: secrets, and those whose value could not be told from a prompt. */
+  dropped: Type.Optional(Type.Array(Type.String())),
+  mode: Type.Optional(
+    Type.Union([Type.Literal("tui"), Type.Literal("rpc"), Type.Literal("print"), Type.Literal("json")]),
+  ),
+  env: Type.Optional(Type.Record(Type.String(), Type.String())),
   policy: Type.Optional(Path),
   program: Type.Optional(Path),
   recordFile: Type.Optional(Path),
@@ -65,4 +73,17 @@ export function writePointer(pointer: Pointer): void {
   // Should a power cut undo the mere news that the file now exists, the pointer is as good as before.
   const isNews = typeof old === "string" || old.file !== pointer.file || old.written || !pointer.written;
   writeJson(file, pointer, { durable: isNews });
+}
+
+/** The task whose folder holds a session file, or whose pointer names it. */
+export function taskOfFile(file: string, except?: string): string | undefined {
+  const real = realPath(file);
+  const [first = ""] = relative(realPath(statePath("tasks")), real).split("/");
+  if (isSafeName(first) && first !== except) return first;
+  return listFolder(statePath("tasks")).find((task) => {
+    const pointer = task !== except && validPointer(task);
+    return (
+      pointer && pointer.task === task && basename(pointer.file) === basename(file) && realPath(pointer.file) === real
+    );
+  });
 }

@@ -2,8 +2,19 @@
 import { oneLine, timestamp } from "../text/text.ts";
 import { readText } from "./read.ts";
 import type { Owner } from "./schema.ts";
+import { writeText } from "./write.ts";
 
-export const STATES = ["working", "idle", "waiting", "failed", "ended", "dead"] as const;
+export const STATES = [
+  "working",
+  "idle",
+  "waiting",
+  "failed",
+  "ended",
+  "dead",
+  "blocked",
+  "stalled",
+  "unknown",
+] as const;
 const TEXT_KEYS = [
   "model",
   "recorded",
@@ -15,6 +26,8 @@ const TEXT_KEYS = [
   "notice",
   "host",
   "pointer",
+  "was",
+  "session",
 ] as const;
 
 export type State = (typeof STATES)[number];
@@ -24,7 +37,9 @@ export type LiveRecord = Facts & { owner: Owner; updated?: string };
 export function formatFacts(facts: Facts): string {
   const keys = ["state", ...TEXT_KEYS] as const;
   return keys
-    .map((key) => (facts[key] ? `${key}=${oneLine(facts[key], key === "notice" ? 400 : undefined)}\n` : ""))
+    .map((key) =>
+      facts[key] ? `${key}=${oneLine(facts[key], key === "notice" || key === "session" ? 400 : undefined)}\n` : "",
+    )
     .join("");
 }
 
@@ -47,4 +62,19 @@ export function parseRecord(text: string): LiveRecord | undefined {
 
 export function readRecord(file: string): LiveRecord | undefined {
   return parseRecord(readText(file) ?? "");
+}
+
+/** The state that a record's owner was in when it went. */
+export function lastState({ state, was = "working" }: Facts): string {
+  return state === "dead" ? was : state;
+}
+
+export function wasCutOff(record: Facts): boolean {
+  return lastState(record) === "working" || lastState(record) === "waiting";
+}
+
+/** For a command that knows more of how a host ended than the host could write. */
+export function amendRecord(file: string, change: Partial<Facts>): void {
+  const record = readRecord(file);
+  if (record) writeText(file, formatRecord(formatFacts({ ...record, ...change }), record.owner, Date.now()));
 }

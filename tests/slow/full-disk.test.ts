@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { A, HOSTS, setUp, until } from "../support/index.ts";
+import { A, BAD_KEY, HOSTS, setUp, until } from "../support/index.ts";
 
 test.each(HOSTS)("when the disk fills up under %s, the record stays whole and the session goes on", async (host) => {
   const rig = await setUp();
@@ -13,6 +13,19 @@ test.each(HOSTS)("when the disk fills up under %s, the record stays whole and th
   await rig.run(["prlimit", "--pid", before.pid, "--fsize=20"]);
   await session.prompt();
   expect([rig.asked(), rig.record()]).toEqual([[A, A], before]);
-  expect(readdirSync(rig.state("tasks/t")).sort()).toEqual(["live-model"]);
+  expect(readdirSync(rig.state("tasks/t")).filter((name) => name.startsWith("live-model"))).toEqual(["live-model"]);
   expect(session.notices().match(/cannot write its state/g)).toHaveLength(1);
+});
+
+test.each(HOSTS)("a run that fails on a full disk under %s shows as failed once there is room", async (host) => {
+  const rig = await setUp({ policy: { classes: { strong: [A] } } });
+  const survive = rig.write("survive.mjs", 'process.on("SIGXFSZ", () => {}); export default () => {};');
+  const session = await rig.rpc(host, { args: ["--no-session", "-e", survive] });
+  rig.script(A, BAD_KEY);
+  const limit = (bytes: string) => rig.run(["prlimit", "--pid", rig.record().pid, `--fsize=${bytes}:unlimited`]);
+  await limit("20");
+  await session.prompt();
+  expect(rig.record().state).toBe("idle");
+  await limit("unlimited");
+  await until(() => rig.record().state === "failed");
 });

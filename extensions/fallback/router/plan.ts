@@ -124,7 +124,7 @@ export function planAfterFailure(
   return {
     action: "stop",
     why: `no model is left, and none is due within max_wait_seconds (${limits.max_wait_seconds})`,
-    resetAt: resets.length > 0 ? Math.min(...resets) : undefined,
+    resetAt: resets.length > 0 ? Math.min(...resets) : now + LONGEST_PROBE_MS,
   };
 }
 

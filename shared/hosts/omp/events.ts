@@ -1,6 +1,7 @@
 // omp's events, as a Lifecycle.
 import { nameOf } from "../../models.ts";
 import { blockedFor, liveModel, modelIn } from "../../session/branch.ts";
+import { cancelledFor } from "../../session/notify.ts";
 import { attempt } from "../../state/read.ts";
 import type { Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
 import { type Internals, isOutbound, isSubagent, wrapRequests } from "./internals.ts";
@@ -101,6 +102,12 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
       omp.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
+    vetoSwitch: (objection) =>
+      omp.on("session_before_switch", ({ targetSessionFile }, ctx) =>
+        cancelledFor(ctx, targetSessionFile && objection(ctx, targetSessionFile)),
+      ),
+    persist: internals.persist,
+    tookValue: internals.tookValue,
     offerSkills: () => undefined, // omp finds a package's skills by itself, and never asks.
   };
 }

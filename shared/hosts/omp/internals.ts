@@ -2,7 +2,7 @@
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
 import { logsSwitches, SWITCHES_UNSEEN } from "../../session/branch.ts";
 import { attempt } from "../../state/read.ts";
-import type { Context, OmpApi, OmpContext } from "../types.ts";
+import type { Context, Lifecycle, OmpApi, OmpContext } from "../types.ts";
 import { type Settings, settingsIn } from "./settings.ts";
 
 export type StreamFn = AgentSession["agent"]["streamFn"];
@@ -19,6 +19,8 @@ export interface Internals {
   modelOfRole(role: string): string | undefined;
   /** Whether an extension's `setModel` is under way. */
   isExtensionSwitching(): boolean;
+  persist: Lifecycle["persist"];
+  tookValue: Lifecycle["tookValue"];
   lacks(ctx: Context): Promise<string[]>;
 }
 
@@ -38,6 +40,8 @@ export function internalsOf(omp: OmpApi): Internals {
   let session: AgentSession | undefined;
   let settings: Promise<Settings | undefined> | undefined;
   let switching = 0;
+  // Every extension of a session shares one runtime.
+  const { runtime } = omp as { runtime?: Pick<OmpApi, "setModel"> & { flagValues?: Map<string, unknown> } };
   const root = (): OmpApi["pi"]["settings"] | undefined => attempt(() => omp.pi.settings);
 
   omp.on("session_start", (_, ctx) => {
@@ -46,8 +50,6 @@ export function internalsOf(omp: OmpApi): Internals {
     // A subagent has settings of its own.
     const scope = session?.settings ?? (isSubagent(ctx) ? undefined : root());
     settings = settingsIn(scope);
-    // Every extension of a session shares one runtime.
-    const { runtime } = omp as { runtime?: Pick<OmpApi, "setModel"> };
     const setModel = runtime?.setModel;
     if (!runtime || !setModel) return;
     runtime.setModel = (model) => {
@@ -68,6 +70,12 @@ export function internalsOf(omp: OmpApi): Internals {
     configuration: () => attempt(() => [root()?.getProjectSettings(), root()?.getGlobalSettings()]) ?? [],
     modelOfRole: (role) => attempt(() => root()?.getModelRole(role)?.split(",")[0]),
     isExtensionSwitching: () => switching > 0,
+    // omp would write nothing until the first reply, and a crash before that would lose the prompt.
+    persist: () => void session?.sessionManager.ensureOnDisk?.().catch(() => undefined),
+    tookValue(flag, word) {
+      const value = runtime?.flagValues?.get(flag.slice(2));
+      return value === undefined ? undefined : value === word;
+    },
     lacks: async (ctx) => [
       ...(sender() ? [] : [LOST.requests]),
       ...((await settings) ? [] : [LOST.settings]),

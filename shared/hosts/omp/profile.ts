@@ -5,6 +5,13 @@ import type { Profile } from "../types.ts";
 export const OMP: Profile = {
   name: "omp",
   resumeFlag: "--resume",
+  options: {
+    valued:
+      /^(-e|--(cwd|config|add-dir|agent-dir|profile|smol|slow|plan|(prewalk|plan-yolo)-into|max-time|(max|warn)-cost|service-tier|provider-session-id|prompt-cache-key|system-prompt-template|hook|trusted-extension|plugin-dir|skills|approval-mode))$/,
+    switches:
+      /^--(allow-home|hide-thinking|advisor|external-thinking|prewalk|plan-yolo|print-thoughts|auto-approve|yolo|offline|restore|from-(claude|codex))$/,
+  },
+  variables: ["PI_CODING_AGENT_DIR", "PI_CONFIG_FILES", "OMP_PROFILE"],
   headerLine: 1, // After a title.
   overlayFlag: "--config",
   thinkingLevels: [...THINKING_LEVELS, "auto"],

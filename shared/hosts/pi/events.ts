@@ -1,5 +1,6 @@
 import { nameOf } from "../../models.ts";
 import { blockedFor, modelIn } from "../../session/branch.ts";
+import { cancelledFor } from "../../session/notify.ts";
 import type { Served } from "../../session/served.ts";
 import type { Lifecycle, Message, PiApi } from "../types.ts";
 
@@ -38,6 +39,12 @@ export function piLifecycle(pi: PiApi): Lifecycle {
       pi.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
+    vetoSwitch: (objection) =>
+      pi.on("session_before_switch", ({ targetSessionFile }, ctx) =>
+        cancelledFor(ctx, targetSessionFile && objection(ctx, targetSessionFile)),
+      ),
+    persist: () => undefined, // Pi writes the file with its first prompt.
+    tookValue: () => true, // Pi gives the next word to any option that it does not know.
     offerSkills: (folder) => pi.on("resources_discover", () => ({ skillPaths: [folder] })),
   };
 }

@@ -45,7 +45,7 @@ describe.each(HOSTS)("resume on %s", (host) => {
       ["not another", () => repoint({ id: "another" })],
       ["is missing", () => rmSync(file)],
       ["is empty", () => writeFileSync(file, "")],
-      ["is corrupt", () => editLines(file, (lines, at) => lines.splice(at, 0, "garbage"))],
+      ["is corrupt", () => editLines(file, (lines, at) => lines.splice(at, 1, "garbage"))],
       ["is corrupt", () => editLines(file, (lines, at) => lines.splice(at, 1, lines[at].slice(0, 60)))],
       ["is corrupt", () => editLines(file, (lines, at) => lines.splice(at, 1))],
       ["/gone is gone", () => repoint({ cwd: rig.path("gone") })],
@@ -55,7 +55,8 @@ describe.each(HOSTS)("resume on %s", (host) => {
       harm();
       const before = snapshot(rig.state());
       const { code, stderr } = await resume(rig);
-      expect([code, stderr]).toEqual([3, expect.stringMatching(new RegExp(`${cause}.*evenkeel adopt t <file>`, "s"))]);
+      expect([code, stderr]).toEqual([3, expect.stringMatching(cause)]);
+      expect(stderr.includes("evenkeel adopt t <file>")).toBe(stderr.includes("Candidates:"));
       expect(snapshot(rig.state())).toEqual(before);
       rmSync(rig.state(), { recursive: true });
       cpSync(rig.path("clean"), rig.state(), { recursive: true, verbatimSymlinks: true });
@@ -138,9 +139,8 @@ describe.each(HOSTS)("resume on %s", (host) => {
 
   test("control: the host alone starts afresh on a missing file", async () => {
     const rig = await setUp();
-    expect(
-      (await rig.print(host, { load: [], args: [host === "omp" ? "--resume" : "--session", rig.path("lost.jsonl")] }))
-        .code,
-    ).toBe(0);
+    await rig.print(host, { load: [], args: [host === "omp" ? "--resume" : "--session", rig.path("lost.jsonl")] });
+    expect(rig.requests.map(({ body }) => body.messages.filter(({ role }) => role === "user").length)).toEqual([1]);
+    expect(rig.read("lost.jsonl")).toContain('"type":"session"');
   });
 });

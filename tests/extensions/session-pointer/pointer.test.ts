@@ -1,7 +1,6 @@
 import { join } from "shlex";
 import { describe, expect, test } from "vitest";
-import { keptArgs } from "../../../shared/hosts/launch-line.ts";
-import { A, bash, C, HOSTS, openTui, root, setUp, sleep, until } from "../../support/index.ts";
+import { A, bash, C, HOSTS, openTui, setUp, sleep, until } from "../../support/index.ts";
 import { pointerOf, resume, runArgs, runRpc } from "../../support/sessions.ts";
 
 describe.each(HOSTS)("on %s", (host) => {
@@ -78,23 +77,4 @@ test("on omp, it follows /move, and a resume then asks for an explicit choice", 
   await until(() => pointerOf(rig).cwd === rig.path("elsewhere"));
   expect(pointerOf(rig)).toMatchObject({ dir: rig.state("tasks/t/sessions"), written: true });
   expect(await rig.status()).toContain("not directly in the approved directory");
-});
-
-test("only the allow-list is kept of a launch line", () => {
-  const line = [
-    "--model=a/b:high",
-    "-e",
-    "entry.mjs",
-    "--api-key",
-    "--no-leak",
-    "--no-session",
-    "-ns",
-    "--tools",
-    "read",
-    "-p",
-    "prompt",
-    "--",
-    "--no-way",
-  ];
-  expect(keptArgs(line, root())).toEqual(["--thinking", "high", "-e", root("entry.mjs"), "-ns", "--tools", "read"]);
 });

@@ -6,7 +6,6 @@ import { attempt, isRecord } from "../../shared/state/read.ts";
 const CHUNK_BYTES = 1 << 20;
 const LONG_STRING_BYTES = 256;
 const [NEWLINE, SPACE, QUOTE, BACKSLASH] = [10, 32, 34, 92];
-const ENTRY_START = '{"type":"';
 
 /** Each line is a view of one buffer, and is valid only until the next. */
 function* linesOf(file: string): Generator<Buffer> {
@@ -61,22 +60,14 @@ export function* entriesOf(file: string): Generator<Entry> {
   }
 }
 
-/** Pi leaves a torn last line where it is, and writes on below it. */
-function isTornWrite(line: Buffer): boolean {
-  return ENTRY_START.startsWith(line.toString("utf8", 0, ENTRY_START.length));
-}
-
-/** Says how the file is damaged, if it is. A torn last line is no damage. */
+/** Says how the file has lost an entry, if it has. A torn write, or the NULs of a power cut, may lose none. */
 export function damageIn(file: string): string | undefined {
   /** Parents that are not simply the entry before, each with the line that first names it. */
   const sought = new Map<string, number>();
-  let [number, previous, garbage] = [0, "", 0];
+  let [number, previous] = [0, ""];
   for (const line of linesOf(file)) {
     number++;
-    if (line.length < 2 && !line.toString().trim()) continue;
-    if (garbage) return `is corrupt at line ${garbage}`;
     const entry = parseEntry(line);
-    if (!entry && !isTornWrite(line)) garbage = number;
     if (entry?.parentId && entry.parentId !== previous && !sought.has(entry.parentId))
       sought.set(entry.parentId, number);
     previous = entry?.id ?? previous;

@@ -1,0 +1,50 @@
+// A task's session file is that task's, however it was opened: by `resume`, by a pane manager or by hand.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { optionValues } from "../hosts/launch-line.ts";
+import type { Host } from "../hosts/types.ts";
+import type { FollowedPolicy } from "../policy/follow.ts";
+import { readLock, takeLock } from "../state/lock.ts";
+import { isAnotherLiveProcess, thisProcess } from "../state/owner.ts";
+import { taskPath } from "../state/paths.ts";
+import { taskOfFile, validPointer } from "../state/pointer.ts";
+import { attempt } from "../state/read.ts";
+import { ownersOf } from "../state/task-files.ts";
+import { refuseToRun } from "./notify.ts";
+import { becomeTask, claimAssignment, LAUNCH_FLAG } from "./task.ts";
+
+function ownedBy(task: string, pid: number | undefined): string {
+  return `this session belongs to task ${task}, whose owner${pid ? ` (pid ${pid})` : ""} may still be alive. \`evenkeel status ${task}\` shows what it is doing.`;
+}
+
+/** Takes the task, or says why not. */
+function take(task: string): string | undefined {
+  // A launcher has taken the lock already, for a process that may be a wrapper around this one.
+  const isLaunched = optionValues(`--${LAUNCH_FLAG}`).includes(task) && claimAssignment().task === task;
+  const lock = isLaunched ? undefined : readLock(taskPath(task, "lock"));
+  const rival = ownersOf(task, lock).find(isAnotherLiveProcess);
+  if (rival) return ownedBy(task, rival.pid);
+  return lock && attempt(() => takeLock(lock, thisProcess()) === undefined) ? ownedBy(task, undefined) : undefined;
+}
+
+export function claimByFile(host: Host, policy: FollowedPolicy): void {
+  host.onSession(async (ctx) => {
+    const file = ctx.sessionManager.getSessionFile();
+    const { task: own } = claimAssignment();
+    const task = file && existsSync(file) ? taskOfFile(resolve(file)) : undefined;
+    if (!task || (task === own && validPointer(task)?.owner?.start === thisProcess().start)) return;
+    const objection = take(task);
+    if (objection) refuseToRun(objection);
+    const pointer = validPointer(task);
+    if (!pointer || optionValues(`--${LAUNCH_FLAG}`).includes(task)) return;
+    becomeTask(pointer);
+    await policy.refresh(ctx);
+  });
+  host.vetoSwitch((_, file) => {
+    const [task, { task: own }] = [taskOfFile(resolve(file)), claimAssignment()];
+    if (!task || task === own) return undefined;
+    return own
+      ? `that session belongs to task ${task}, and this is task ${own}. Open it with \`evenkeel resume ${task}\`.`
+      : take(task);
+  });
+}

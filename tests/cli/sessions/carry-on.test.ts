@@ -1,0 +1,154 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { A, B, bash, C, HOSTS, type HostName, type Rig, retryAfter, setUp, until, W } from "../../support/index.ts";
+import { openRpc } from "../../support/rpc.ts";
+import { POINTER, pointerOf, resume, runArgs, runRpc, runTask } from "../../support/sessions.ts";
+
+const RECORD = "home/.local/state/evenkeel/tasks/t/live-model";
+const OPEN = { omp: "--resume", pi: "--session" };
+const statusOf = async (rig: Rig) => JSON.parse(await rig.status("--json"));
+
+/** Kills a task inside its second tool call. */
+async function killInMidRun(rig: Rig, host: HostName, ...args: string[]) {
+  rig.script(A, [bash("echo once >> log"), bash("touch running; sleep 20"), { text: "finished" }]);
+  const worker = rig.start(rig.cliCommand(runArgs(host, ...args, "-p", "the marker")));
+  worker.child.stdin.end();
+  await until(() => rig.exists("work/running") && readFileSync(pointerOf(rig).file, "utf8").includes("sleep 20"));
+  worker.kill();
+  await until(async () => (await statusOf(rig)).state === "dead");
+}
+
+describe.each(HOSTS)("on %s", (host) => {
+  test("the alarm outlives an idle resume, and --continue carries the work on once, as it was launched", async () => {
+    const rig = await setUp();
+    await killInMidRun(rig, host, "--append-system-prompt", "Mind the gap.", "--mode", "json");
+    const launched = rig.read(POINTER);
+    await rig.cli(["resume", "t", "--", "--mode", "rpc"]);
+    expect(await statusOf(rig)).toMatchObject({ state: "ended", interrupted: true, attention: true });
+
+    rig.write(POINTER, launched);
+    expect((await rig.cli(["resume", "t", "--continue"])).stdout).toContain('"type":"agent_end"');
+    expect(rig.requests.at(-1).raw).toMatch(/Mind the gap.*the marker.*outcome is unknown.*sleep 20/s);
+    expect(await rig.cli(["resume", "t", "--continue"])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("no unfinished work"),
+    });
+    expect([rig.requests.length, rig.read("work/log"), (await statusOf(rig)).attention]).toEqual([3, "once\n", false]);
+  });
+
+  test("two of `resume --all` at once start it once, and keep its output", async () => {
+    const rig = await setUp();
+    await killInMidRun(rig, host);
+    await Promise.all([1, 2].map(() => rig.cli(["resume", "--all"])));
+    await until(
+      () =>
+        rig.record().state === "ended" &&
+        rig.read("home/.local/state/evenkeel/tasks/t/output.log").includes("finished"),
+    );
+    expect([(await rig.cli(["resume", "--all"])).stdout, rig.requests.length]).toEqual([
+      "No task needs resuming.\n",
+      3,
+    ]);
+  });
+
+  test("a failed session that is still open is woken in place after its reset", async () => {
+    const rig = await setUp({ policy: { classes: { strong: [A] }, fallback: { max_wait_seconds: 0 } } });
+    rig.script(A, [retryAfter(4), { text: "woken" }]);
+    await (await runRpc(rig, host)).prompt();
+    expect((await rig.cli(["resume", "--all"])).stdout).toMatch(/^t +waiting +until/);
+    await until(async () => (await rig.cli(["resume", "--all"])).stdout.includes("woken"));
+    await until(() => rig.requests.length === 2 && rig.record().state === "idle");
+  });
+
+  test("it goes on with the model that the user last chose, and an rpc task is left for its client", async () => {
+    const rig = await setUp();
+    rig.script(C, [{ text: "one" }, { end: "stall" }, { text: "went on" }]);
+    const session = await runRpc(rig, host);
+    await session.choose(C);
+    await session.prompt();
+    await session.send("prompt", { message: "more" });
+    await until(() => rig.requests.length === 2);
+    session.kill();
+    await session.finished;
+    expect((await rig.cli(["resume", "--all"])).stdout).toContain(
+      "it needs an rpc client: evenkeel resume t --continue",
+    );
+    await (await openRpc(host, rig.start(rig.cliCommand(["resume", "t", "--continue"])))).settled();
+    expect(rig.asked()).toEqual([C, C, C]);
+  });
+
+  test("a task that had finished when it was killed needs nobody", async () => {
+    const rig = await setUp();
+    const session = await runRpc(rig, host);
+    await session.prompt();
+    await until(() => rig.record().state === "idle");
+    session.kill();
+    await session.finished;
+    expect(await rig.cli(["status", "t", "--check"])).toMatchObject({
+      code: 0,
+      stdout: `state: dead · model: ${A} · was: idle\n`,
+    });
+  });
+
+  test("an extension's options are kept, and a key is named and stops an unattended resume", async () => {
+    const rig = await setUp();
+    const gate = `export default (api) => { api.registerFlag("forbid", { type: "string" });
+      api.on("tool_call", ({ input }) => input.command.includes(api.getFlag("forbid")) ? { block: true, reason: "no" } : undefined); };`;
+    rig.write("work/gate.mjs", gate);
+    await killInMidRun(rig, host, "-e", "gate.mjs", "--forbid", "danger", "--api-key", "hush-hush");
+    expect(await rig.cli(["resume", "t", "--continue"])).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("--api-key"),
+    });
+    expect((await rig.cli(["resume", "--all"])).stdout).toMatch(/left +--api-key could not be kept/);
+    rig.script(A, [bash("touch danger"), { text: "done" }]);
+    expect(await resume(rig)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("--api-key of the launch line"),
+    });
+    expect(rig.exists("work/danger")).toBe(false);
+  });
+
+  test("a host that opens a task's file is that task, with its model and policy, and a second one sends nothing", async () => {
+    const rig = await setUp({ policy: { classes: { strong: [A, W] } } });
+    const env = { EVENKEEL_POLICY: rig.write("own.yml", { classes: { strong: [A, B] } }) };
+    await rig.cli(runArgs(host, "--no-skills", "-p", "the marker"), { env });
+    const byHand = { model: null, args: [OPEN[host], pointerOf(rig).file], env: { EVENKEEL_TASK: undefined } };
+    rig.script(A, retryAfter(60));
+    const session = await rig.rpc(host, byHand);
+    await session.prompt();
+    expect(await statusOf(rig)).toMatchObject({ state: "idle", pid: session.child.pid, recorded: A });
+    expect(pointerOf(rig)).toMatchObject({ args: ["--no-skills"], mode: "print" });
+    expect(await resume(rig)).toMatchObject({ code: 3, stderr: expect.not.stringContaining("adopt") });
+    expect(await rig.print(host, byHand)).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("belongs to task t"),
+    });
+    const other = await rig.rpc(host, { env: { EVENKEEL_TASK: undefined } });
+    expect((await other.send("switch_session", { sessionPath: pointerOf(rig).file })).data.cancelled).toBe(true);
+    expect(rig.asked()).toEqual([A, A, B]);
+  });
+
+  test("the NULs of a power cut lose nothing, on the first resume or the second", async () => {
+    const rig = await setUp();
+    await runTask(rig, host);
+    appendFileSync(pointerOf(rig).file, Buffer.alloc(700));
+    expect([(await resume(rig, "second")).code, (await resume(rig, "third")).code]).toEqual([0, 0]);
+    expect(rig.requests[2].raw).toMatch(/the marker.*second.*third/);
+  });
+});
+
+test.each([
+  ["another container", (start: string) => start.replace(/@\d+$/, "@1"), "unknown"],
+  ["another machine", () => "0badb007-1@elsewhere@1", "unknown"],
+  ["this machine before a reboot", (start: string) => start.replace(/^\w+/, "0badb007").replace(/@\d+$/, "@1"), "dead"],
+])("an owner in %s", async (_, move, state) => {
+  const rig = await setUp();
+  await killInMidRun(rig, "pi");
+  rig.write(RECORD, rig.read(RECORD).replace(/(?<=pid_start=).*/, move));
+  expect((await statusOf(rig)).state).toBe(state);
+  if (state === "dead") return;
+  const refused = { code: 3, stderr: expect.stringContaining("--assume-dead") };
+  expect([await resume(rig), await rig.cli(["retire", "t", "--force"])]).toMatchObject([refused, refused]);
+  expect((await rig.cli(["resume", "t", "--continue", "--assume-dead"])).stdout).toBe("finished\n");
+});
