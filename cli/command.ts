@@ -55,6 +55,8 @@ export function print(text: string): void {
   const bytes = Buffer.from(`${text}\n`);
   const written = buffering ? 0 : (attempt(() => writeSync(1, bytes)) ?? 0);
   if (written === bytes.length) return;
+  // The reader has gone, as `head` does.
+  if (!buffering) process.stdout.on("error", () => process.exit());
   buffering = true;
   process.stdout.write(bytes.subarray(written));
 }

@@ -13,10 +13,10 @@ const COMMANDS: Record<string, Command> = {
     load: () => import("./policy/init.ts"),
   },
   check: {
-    usage: "check [--config OVERLAY]... [--host omp|pi|PATH] [--json]",
+    usage: "check [--config OVERLAY]... [--host omp|pi|PATH] [--alert] [--json]",
     summary: "Find the mistakes that the hosts accept in silence",
     details:
-      "Asks each installed host for its models, what evenkeel cannot do on it, and omp for its chains. Exits 1 if it finds anything.",
+      "Asks each installed host for its models, what evenkeel cannot do on it, and omp for its chains. --alert sends a test alert. Exits 1 if it finds anything.",
     load: () => import("./policy/check.ts"),
   },
   overlay: {
@@ -34,7 +34,12 @@ const COMMANDS: Record<string, Command> = {
 Exits 1 if any request went to the wrong model or was one too many, or a run did not end as it should.`,
     load: () => import("./lab/drill.ts"),
   },
-  status: STATUS,
+  status: { ...STATUS, load: () => import("./status/watch.ts") },
+  log: {
+    usage: "log [TASK] [--since 12h] [--json]",
+    summary: "Show what happened, oldest first, and what each model was used for",
+    load: () => import("./status/log.ts"),
+  },
   pick: {
     usage: "pick CLASS [--json]",
     summary: "Print the first member of a class that is ready",
@@ -112,6 +117,7 @@ export async function dispatch([name = "--help", ...args]: string[]): Promise<nu
     print(name === "--version" ? version : overview());
     return 0;
   }
+  if (name === "send-alerts") return (await import("./alerts/send.ts")).default(); // Started by evenkeel itself.
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (!command) {
     say(printable(`unknown command ${name}; ${suggest(name, Object.keys(COMMANDS))}`));

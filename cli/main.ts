@@ -4,7 +4,7 @@ import { execute } from "./command.ts";
 import { STATUS } from "./status/status.ts";
 
 const args = process.argv.slice(2);
-if (args[0] === "status") {
+if (args[0] === "status" && !args.includes("--watch")) {
   process.exitCode = await execute(STATUS, args.slice(1));
 } else {
   const { dispatch }: typeof import("./commands.ts") = await import(new URL("commands.mjs", import.meta.url).href);

@@ -3,12 +3,19 @@ groups:
   - name: evenkeel
     rules:
       - alert: EvenkeelTaskStopped
-        expr: evenkeel_task_state{state=~"dead|failed"} == 1
+        expr: evenkeel_task_state{state=~"dead|failed|blocked|stalled|unknown"} == 1 and on (task, instance) evenkeel_task_attention == 1
         for: 1m
         labels:
           severity: critical
         annotations:
           summary: "Task {{ $labels.task }} is {{ $labels.state }}. Run: evenkeel status {{ $labels.task }}"
+      - alert: EvenkeelWorkInterrupted
+        expr: evenkeel_task_interrupted == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Task {{ $labels.task }} was cut off. Run: evenkeel resume {{ $labels.task }} --continue"
       - alert: EvenkeelUnexplainedDrift
         expr: evenkeel_task_drift{cause="other"} == 1
         labels:
@@ -23,12 +30,12 @@ groups:
         annotations:
           summary: "Task {{ $labels.task }} has worked on a stand-in for an hour."
       - alert: EvenkeelTaskMisconfigured
-        expr: evenkeel_task_policy_problem == 1 or evenkeel_task_session_problem == 1
+        expr: evenkeel_task_policy_problem == 1 or evenkeel_task_session_problem == 1 or evenkeel_task_alert_error == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: "Task {{ $labels.task }} has a faulty policy, or could not be resumed."
+          summary: "Task {{ $labels.task }} has a faulty policy or alert command, or could not be resumed."
       - alert: EvenkeelLongCooldown
         expr: evenkeel_cooldown_end_timestamp_seconds - time() > 3600
         labels:

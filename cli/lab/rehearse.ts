@@ -92,7 +92,13 @@ export async function rehearse(rehearsal: Rehearsal, stage: Stage): Promise<Resu
       ...(guarded && name !== "crash" ? ["-e", packagePath("entry.mjs")] : []),
       ...["--model", primary, "-p", PROMPT],
     ];
-    const launch = { env: { EVENKEEL_POLICY: policy.file, EVENKEEL_TASK: "drill" } };
+    // Only the routing part of the policy, so that a rehearsal alerts nobody.
+    const launch = {
+      env: {
+        EVENKEEL_POLICY: lab.write("policy.yml", { classes: policy.classes, fallback: policy.fallback }),
+        EVENKEEL_TASK: "drill",
+      },
+    };
     const run = await (name === "crash" ? crashAndResume(lab, command, primary, launch) : lab.run(command, launch));
     const status = guarded
       ? await lab.run([process.execPath, packagePath("dist/cli.mjs"), "status", "drill"])

@@ -1,13 +1,12 @@
 // Reading and changing a panel's record.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SEAT_NAMES, type SeatName } from "../../shared/policy/defaults.ts";
-import { readLock, takeLock } from "../../shared/state/lock.ts";
+import { readLock, releaseLock, takeLock } from "../../shared/state/lock.ts";
 import { isAlive, thisProcess } from "../../shared/state/owner.ts";
 import { findPanel, type Member, type Panel, panelPath, writePanel } from "../../shared/state/panel.ts";
 import { Refusal } from "../command.ts";
 
 const LOCK_POLL_MS = 20;
-const NOBODY = { pid: 1, start: "released" };
 
 export function membersOf(panel: Panel): [SeatName, Member][] {
   return SEAT_NAMES.flatMap((name): [SeatName, Member][] => {
@@ -61,7 +60,7 @@ export async function updatePanel(id: string, change: (panel: Panel) => Promise<
       if (JSON.stringify(panel) !== before) writePanel(panel);
       return panel;
     } finally {
-      takeLock(lock, NOBODY);
+      releaseLock(lock);
     }
   }
 }

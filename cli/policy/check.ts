@@ -5,8 +5,12 @@ import type { HostName } from "../../shared/hosts/types.ts";
 import { parseSelector } from "../../shared/models.ts";
 import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
+import { noteDelivery } from "../../shared/state/alerts.ts";
+import { statePath } from "../../shared/state/paths.ts";
+import { listFolder } from "../../shared/state/read.ts";
 import { nearest } from "../../shared/text/suggest.ts";
-import { printable } from "../../shared/text/text.ts";
+import { printable, timestamp } from "../../shared/text/text.ts";
+import { deliver } from "../alerts/deliver.ts";
 import { FLAG, parse, Refusal, report, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
 import { lostOn } from "../lab/abilities.ts";
@@ -26,8 +30,15 @@ function unusableModels(policy: Policy, host: HostName, usable: string[]): strin
     });
 }
 
+async function testAlert({ alerts: { command } }: Policy): Promise<string[]> {
+  if (command.length === 0) return ["the policy has no `alerts.command` to test. Add one."];
+  const error = await deliver(command, [{ task: "test", event: "test", at: timestamp(Date.now()), facts: {} }]);
+  if (!error) for (const task of listFolder(statePath("tasks"))) noteDelivery(task, undefined);
+  return error ? [`the test alert failed: ${error}`] : [];
+}
+
 export default async function check(args: string[]): Promise<number> {
-  const { values } = parse(args, { config: TEXTS, host: TEXT, json: FLAG });
+  const { values } = parse(args, { config: TEXTS, host: TEXT, alert: FLAG, json: FLAG });
   const policy = await requiredPolicy();
   const hosts = chooseHosts(values.host);
   const overlays = (values.config ?? []).map((file) => resolve(file));
@@ -41,7 +52,8 @@ export default async function check(args: string[]): Promise<number> {
     ),
   );
   const lost = await Promise.all(hosts.map(lostOn));
-  const findings = [...inModels.flat(), ...inSettings, ...lost.flat()].map(printable);
+  const inAlerts = values.alert ? await testAlert(policy) : [];
+  const findings = [...inAlerts, ...inModels.flat(), ...inSettings, ...lost.flat()].map(printable);
   report(values.json, { policy: policy.file, hosts, findings }, () =>
     findings.length > 0
       ? findings.join("\n")

@@ -10,10 +10,13 @@ import type { Lock } from "../../shared/state/lock.ts";
 import { isWithin, recordPath, statePath } from "../../shared/state/paths.ts";
 import { attempt, realPath } from "../../shared/state/read.ts";
 import { amendRecord, readRecord } from "../../shared/state/record.ts";
+import { noticeIncidents } from "../alerts/notice.ts";
 import { Refusal, say } from "../command.ts";
 import { packagePath } from "../installed.ts";
+import { readTasks } from "../status/tasks.ts";
 import { type Invocation, type Launch, startHost } from "./launch.ts";
 
+const LOOK_MS = 30_000;
 const TYPED_SIGNALS = ["SIGINT", "SIGQUIT"] as const;
 const SENT_SIGNALS = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
 
@@ -65,8 +68,13 @@ export async function runInForeground(
   for (const signal of [...SENT_SIGNALS, ...TYPED_SIGNALS])
     process.on(signal, () => forwarded.includes(signal) && child.kill(signal));
   const child = startHost(invocation, lock, { stdio: [stdin, "inherit", "inherit"] });
+  // A host that is frozen or killed cannot say so.
+  const { task, recordFile, policy } = invocation.launch;
+  const look = (): Promise<void> => noticeIncidents(readTasks({ task, recordFile })).catch(() => undefined);
+  setInterval(look, Math.min(policy.alerts.quiet_seconds * 500 || LOOK_MS, LOOK_MS)).unref();
   const [code, signal] = (await once(child, "exit")) as [number, NodeJS.Signals | null];
   if (code === 1 || code === 2) recordFailedLaunch(invocation.launch, code);
+  await look();
   if (!signal) return code;
   process.removeAllListeners(signal).kill(process.pid, signal);
   return 128 + constants.signals[signal];

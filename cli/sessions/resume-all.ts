@@ -2,6 +2,8 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { startSender } from "../../shared/session/incident.ts";
+import { queuedAlerts } from "../../shared/state/alerts.ts";
 import { appendHistory, readHistory } from "../../shared/state/history.ts";
 import { readLock, takeLock } from "../../shared/state/lock.ts";
 import { isAlive, thisProcess } from "../../shared/state/owner.ts";
@@ -10,6 +12,7 @@ import { statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer } from "../../shared/state/pointer.ts";
 import { leaveWake } from "../../shared/state/task-files.ts";
 import { messageOf, printable, timestamp } from "../../shared/text/text.ts";
+import { noticeIncidents } from "../alerts/notice.ts";
 import { report, table } from "../command.ts";
 import { packagePath } from "../installed.ts";
 import { readTasks } from "../status/tasks.ts";
@@ -70,7 +73,10 @@ export async function resumeAll(json: boolean | undefined): Promise<number> {
     return 0;
   }
   const outcomes: Outcome[] = [];
-  for (const { task, attention } of readTasks({})) {
+  const tasks = readTasks({});
+  await noticeIncidents(tasks);
+  if (queuedAlerts().length > 0) startSender(); // A restart may have taken the last one.
+  for (const { task, attention } of tasks) {
     // A panel starts its own members, under its own guard.
     if (!attention || panelOfTask(task) || !existsSync(taskPath(task, "pointer.json"))) continue;
     const failed = (error: unknown): Outcome => ({ task, action: "left", detail: messageOf(error) });

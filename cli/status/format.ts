@@ -1,8 +1,14 @@
-// Tasks, as a line or a table.
+// Tasks, as a line for a program or a table for a person.
+import { styleText } from "node:util";
+import prettyMs from "pretty-ms";
+import { oneLine } from "../../shared/text/text.ts";
 import { table } from "../command.ts";
-import type { TaskStatus } from "./tasks.ts";
+import { hasNotice, type TaskStatus } from "./tasks.ts";
 
-function notes({
+const present = (notes: unknown[]): string[] =>
+  notes.filter((note): note is string => typeof note === "string" && note !== "");
+
+export function statusLine({
   state,
   model,
   recorded,
@@ -14,8 +20,11 @@ function notes({
   notice,
   was,
   interrupted,
-}: TaskStatus): string[] {
-  return [
+  alertError,
+}: TaskStatus): string {
+  return present([
+    `state: ${state}`,
+    `model: ${model}`,
     was && !interrupted && `was: ${was}`,
     interrupted && state !== "dead" && "interrupted: its work has not gone on",
     drift && `model-drift: ${model} live (recorded ${recorded})`,
@@ -24,15 +33,99 @@ function notes({
     session && `session: ${session}`,
     notice && `notice: ${notice}`,
     problem && `policy: ${problem}`,
-  ].filter((note): note is string => Boolean(note));
+    alertError && `alert: ${alertError}`,
+  ]).join(" · ");
 }
 
-export function statusLine(status: TaskStatus): string {
-  return [`state: ${status.state}`, `model: ${status.model}`, ...notes(status)].join(" · ");
+/** Such as "3m ago" or "in 2h". */
+export function fromNow(moment: string | undefined, now: number): string {
+  const ms = Date.parse(moment ?? "") - now;
+  if (Number.isNaN(ms)) return "-";
+  // Within a minute of two hours is "2h".
+  const span = prettyMs(Math.max(1000, Math.abs(ms) * 1.01), { compact: true });
+  return ms > 0 ? `in ${span}` : `${span} ago`;
 }
 
-export function statusTable(tasks: TaskStatus[]): string {
+function notesOn(status: TaskStatus, now: number): string[] {
+  const { state, was, interrupted, drift, recorded, kind, until, activity, progress, error, session, problem } = status;
+  const cause = kind?.replace("_", " ");
+  return present([
+    !status.named && `in ${status.directory}`,
+    interrupted ? "cut off in mid-run" : was && (was === "idle" ? "had finished" : "was waiting for a person"),
+    state === "blocked" && "a dialog needs an answer",
+    state === "stalled" && `${activity}, last progress ${fromNow(progress, now)}`,
+    state === "working" && activity !== "model" && activity,
+    state === "unknown" && "its owner cannot be seen from here",
+    state === "waiting" && cause,
+    error && oneLine(error, 80),
+    (state === "waiting" || state === "failed") && until && `reset ${fromNow(until, now)}`,
+    drift === "fallback" &&
+      `${state === "ended" ? "stood" : "standing"} in for ${recorded}${cause && state !== "waiting" ? ` (${cause})` : ""}`,
+    drift === "manual" && `switched by hand from ${recorded}`,
+    drift === "other" && `nobody chose it; expected ${recorded}`,
+    session && `session: ${session}`,
+    problem && `policy: ${problem}`,
+    status.alertError && `alert: ${status.alertError}`,
+    status.notice && "answered under another name",
+  ]);
+}
+
+function nextCommand({
+  task,
+  state,
+  interrupted,
+  alive,
+  named,
+  session,
+  problem,
+  alertError,
+  notice,
+  attention,
+}: TaskStatus): string {
+  if (problem) return "evenkeel check";
+  if (!named) return state === "dead" ? `evenkeel retire ${task} --force` : "";
+  if (session && attention) return `evenkeel resume ${task}`;
+  if (alive === false && (interrupted || state === "failed" || (state === "dead" && attention)))
+    return `evenkeel resume ${task} --continue`;
+  if (alertError) return "evenkeel check --alert";
+  if (notice) return `evenkeel status ${task}`;
+  return attention ? `evenkeel log ${task}` : state === "ended" || state === "dead" ? `evenkeel retire ${task}` : "";
+}
+
+export interface Screen {
+  columns: number;
+  colour: boolean;
+}
+
+function paint(line: string, status: TaskStatus, at: number): string {
+  const colour = status.attention ? "red" : hasNotice(status) ? "yellow" : status.state === "working" ? "green" : "dim";
+  return line.slice(0, at) + styleText(colour, status.state) + line.slice(at + status.state.length);
+}
+
+/** On a `screen`, the notes give way so that each task stays on one line. */
+export function statusTable(tasks: TaskStatus[], now: number, screen?: Screen): string {
   if (tasks.length === 0) return "No tasks yet. Start one with `evenkeel run TASK -- omp` or `-- pi`.";
-  const rows = tasks.map((status) => [status.task, status.state, status.model, notes(status).join(" · ")]);
-  return table([["TASK", "STATE", "MODEL", "NOTES"], ...rows]);
+  const rows = [
+    ["TASK", "STATE", "MODEL", "SINCE", "NOTES", "NEXT"],
+    ...tasks.map((status) => [
+      status.task,
+      status.state,
+      status.model,
+      fromNow(status.since, now),
+      notesOn(status, now).join(" · "),
+      nextCommand(status),
+    ]),
+  ];
+  if (!screen) return table(rows);
+  const others = table(rows.map((row) => row.with(4, "")))
+    .split("\n")
+    .reduce((most, line) => Math.max(most, line.length), 0);
+  const room = Math.max(screen.columns - others - 1, 24);
+  const cut = (notes = ""): string => (notes.length > room ? `${notes.slice(0, room - 1)}…` : notes);
+  const [header = "", ...lines] = table(rows.map((row) => row.with(4, cut(row[4])))).split("\n");
+  if (!screen.colour) return [header, ...lines].join("\n");
+  return [
+    styleText("bold", header),
+    ...tasks.map((status, row) => paint(lines[row] ?? "", status, header.indexOf("STATE"))),
+  ].join("\n");
 }

@@ -1,7 +1,7 @@
 // Tasks and cooldowns, for node_exporter's textfile collector.
 import { listCooldowns } from "../../shared/state/cooldown.ts";
 import { STATES } from "../../shared/state/record.ts";
-import type { TaskStatus } from "./tasks.ts";
+import { hasNotice, type TaskStatus } from "./tasks.ts";
 
 type Sample = [labels: Record<string, string>, value: number | boolean];
 
@@ -42,7 +42,21 @@ export function prometheus(tasks: TaskStatus[], now: number): string {
     flag("task_error", "1 if the last run ended in an error that nothing recovered.", "error"),
     flag("task_session_problem", "1 if the session cannot be resumed.", "session"),
     flag("task_policy_problem", "1 if the session's policy has a problem.", "problem"),
-    flag("task_attention", "1 if the task needs attention for any reason.", "attention"),
+    flag("task_interrupted", "1 if its work was cut off and has not gone on.", "interrupted"),
+    flag("task_alert_error", "1 if its last alert could not be sent.", "alertError"),
+    flag("task_attention", "1 if a person must act, for any reason.", "attention"),
+    gauge(
+      "task_notice",
+      "1 for a stand-in, a wait or anything else that needs nobody.",
+      tasks.map((status) => [{ task: status.task }, hasNotice(status)]),
+    ),
+    gauge(
+      "task_progress_timestamp_seconds",
+      "When a working task last made progress.",
+      tasks.flatMap(({ task, progress }): Sample[] =>
+        progress ? [[{ task }, Math.floor(Date.parse(progress) / 1000)]] : [],
+      ),
+    ),
     gauge(
       "cooldown_end_timestamp_seconds",
       "When a model's cooldown ends.",

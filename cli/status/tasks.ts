@@ -1,6 +1,7 @@
 // What the state folder says about each task.
 import { existsSync, statSync } from "node:fs";
 import { parseSelector, sameName } from "../../shared/models.ts";
+import { deliveryError } from "../../shared/state/alerts.ts";
 import { readLock } from "../../shared/state/lock.ts";
 import { type Presence, presenceOf, presences } from "../../shared/state/owner.ts";
 import { isSafeName, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
@@ -8,6 +9,7 @@ import { type Pointer, readPointer } from "../../shared/state/pointer.ts";
 import { attempt, listFolder } from "../../shared/state/read.ts";
 import {
   type Facts,
+  isStalled,
   type LiveRecord,
   lastState,
   readRecord,
@@ -20,7 +22,22 @@ import { oneLine } from "../../shared/text/text.ts";
 import { NOT_WRITTEN, sessionProblem } from "../sessions/inspect.ts";
 
 export interface TaskStatus
-  extends Partial<Pick<Facts, "recorded" | "drift" | "reason" | "until" | "error" | "notice" | "host">> {
+  extends Partial<
+    Pick<
+      Facts,
+      | "recorded"
+      | "drift"
+      | "reason"
+      | "until"
+      | "error"
+      | "notice"
+      | "host"
+      | "kind"
+      | "since"
+      | "activity"
+      | "progress"
+    >
+  > {
   task: string;
   state: State;
   model: string;
@@ -38,6 +55,10 @@ export interface TaskStatus
   /** Null if the owner cannot be seen from here. */
   alive: boolean | null;
   updated?: string;
+  /** False for a session that is listed under its own id. */
+  named: boolean;
+  /** Why its last alert was not sent. */
+  alertError?: string;
   /** A person must act. */
   attention: boolean;
 }
@@ -57,6 +78,8 @@ interface Found {
   session?: string;
 }
 
+const NEEDS_A_PERSON: State[] = ["failed", "blocked", "stalled", "unknown"];
+const URGENCY: State[] = ["blocked", "failed", "stalled", "dead", "unknown", "waiting", "working", "idle", "ended"];
 /** A launcher makes the task's folder a moment before its lock. */
 const NEWBORN_MS = 1000;
 
@@ -91,12 +114,25 @@ function starterOf({ task, record, pointer }: Found): { owner?: Owner; presence:
 function stateOf(record: LiveRecord | undefined, presence: Presence): State {
   const written = record?.state ?? "working";
   // These stand whether or not the owner is still there.
+  if (record && presence === "alive" && isStalled(record, Date.now())) return "stalled";
   if (written === "ended" || written === "failed" || written === "dead" || presence === "alive") return written;
   return presence;
 }
 
 function statusOf({ task, record, pointer, owner, session }: Found, presence: Presence, expected?: string): TaskStatus {
-  const { model = "unknown", until, error, problem, notice, host = pointer?.host, updated } = record ?? {};
+  const {
+    model = "unknown",
+    until,
+    error,
+    problem,
+    notice,
+    host = pointer?.host,
+    updated,
+    kind,
+    since = updated,
+    activity,
+    progress,
+  } = record ?? {};
   const state = stateOf(record, presence);
   const recorded = expected ? oneLine(parseSelector(expected).model) : record?.recorded;
   const drift =
@@ -104,7 +140,8 @@ function statusOf({ task, record, pointer, owner, session }: Found, presence: Pr
   const was = state === "dead" && record ? lastState(record) : undefined;
   const isCutOff = state === "dead" && (!record || wasCutOff(record));
   const interrupted = isCutOff || ((state === "dead" || state === "idle" || state === "ended") && isInterrupted(task));
-  const isStuck = state === "failed" || state === "unknown" || state === "waiting" || was === "blocked";
+  const isStuck = NEEDS_A_PERSON.includes(state) || was === "blocked";
+  const alertError = deliveryError(task);
   return {
     task,
     state,
@@ -120,13 +157,31 @@ function statusOf({ task, record, pointer, owner, session }: Found, presence: Pr
     notice,
     session,
     file: pointer?.file,
-    directory: pointer?.cwd,
+    directory: pointer?.cwd ?? record?.cwd,
+    named: !record?.cwd,
+    kind,
+    since,
+    activity,
+    progress,
+    alertError,
     host,
     pid: owner?.pid,
     alive: presence === "unknown" ? null : presence === "alive",
     updated,
-    attention: isStuck || interrupted || Boolean(drift || problem || (session && session !== NOT_WRITTEN)),
+    attention:
+      isStuck ||
+      interrupted ||
+      Boolean(drift === "other" || alertError || problem || (session && session !== NOT_WRITTEN)),
   };
+}
+
+/** Worth knowing, and needing nobody. */
+export function hasNotice({ state, drift, notice }: TaskStatus): boolean {
+  return state === "waiting" || (state !== "ended" && state !== "dead" && Boolean(drift || notice));
+}
+
+function rankOf(status: TaskStatus): number {
+  return (status.attention ? 0 : hasNotice(status) ? 1 : 2) * URGENCY.length + URGENCY.indexOf(status.state);
 }
 
 export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
@@ -145,5 +200,5 @@ export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
       if (!starter || latest !== "dead") return statusOf(found, latest, recorded);
       return statusOf({ ...found, record: undefined, owner: starter.owner }, starter.presence, recorded);
     })
-    .sort((a, b) => Number(b.attention) - Number(a.attention) || (a.task < b.task ? -1 : 1));
+    .sort((a, b) => rankOf(a) - rankOf(b) || (a.task < b.task ? -1 : 1));
 }

@@ -6,7 +6,7 @@ import { routeOf } from "../../shared/policy/routes.ts";
 import { liveModel, usableModel } from "../../shared/session/branch.ts";
 import { notify, warnOnce } from "../../shared/session/notify.ts";
 import { announce } from "../../shared/session/signals.ts";
-import { createJourney, type Journey, LEAVE, type Verdict } from "./journey.ts";
+import { createJourney, type Journey, LEAVE, type Traveller, type Verdict } from "./journey.ts";
 
 export interface Driver extends Journey {
   /** The models that may answer, the primary first. Undefined if the policy leaves the session to its host. */
@@ -23,7 +23,11 @@ export interface Driver extends Journey {
 }
 
 /** `narrow` may take models out of a route. */
-export function createDriver({ host, owner, policy }: Setup, narrow = (route: string[]): string[] => route): Driver {
+export function createDriver(
+  { host, owner, policy }: Setup,
+  ping: Traveller["ping"],
+  narrow = (route: string[]): string[] => route,
+): Driver {
   function route(): string[] | undefined {
     const { primary } = owner.current();
     const models = primary === undefined ? undefined : routeOf(policy.current(), primary);
@@ -46,6 +50,7 @@ export function createDriver({ host, owner, policy }: Setup, narrow = (route: st
     route: () => route() ?? [owner.current().primary ?? ""],
     live: () => owner.current().live ?? "",
     moveTo,
+    ping,
     tell: (signal) => announce(host.api, signal),
   });
   const handlesFailures = (): boolean => policy.current().fallback.enabled && route() !== undefined;

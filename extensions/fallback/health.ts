@@ -52,7 +52,10 @@ export function promisedPause(model: string, now: number): number | undefined {
 export function claimTurn(model: string, now: number): boolean {
   const cooldown = cooldownOf(model);
   if (!cooldown) return true;
-  if (!isDue(cooldown, now)) return false;
+  return isDue(cooldown, now) && mayProbe(model, cooldown, now);
+}
+
+export function mayProbe(model: string, cooldown: Cooldown, now: number): boolean {
   return cooldown === own.get(keyOf(model))?.cooldown || (attempt(() => claimProbe(cooldown, now)) ?? true);
 }
 

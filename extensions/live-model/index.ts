@@ -1,41 +1,91 @@
-// Publishes which model is answering, and why a run stopped, for a supervisor and in the footer.
+// Publishes what a session is doing and which model is answering: for a supervisor, in the footer and as alerts.
+import { isDeepStrictEqual } from "node:util";
 import { defineExtension } from "../../shared/extension.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
+import { raise } from "../../shared/session/incident.ts";
 import { warnOnce } from "../../shared/session/notify.ts";
 import { aliasAdvice, onIdentified } from "../../shared/session/served.ts";
 import { listen } from "../../shared/session/signals.ts";
 import { claimAssignment } from "../../shared/session/task.ts";
+import { thisProcess } from "../../shared/state/owner.ts";
 import { attempt } from "../../shared/state/read.ts";
+import type { Facts } from "../../shared/state/record.ts";
 import { clearInterrupted, isInterrupted } from "../../shared/state/task-files.ts";
+import { keepChronicle } from "./chronicle.ts";
 import { explain, footer } from "./display.ts";
+import { createHeartbeat } from "./heartbeat.ts";
 import { createPublisher } from "./publisher.ts";
 import { watchTermination } from "./termination.ts";
 import { advance, type Change, factsOf, type View } from "./view.ts";
+
+/** A dialog that is answered this soon had someone at it. */
+const DIALOG_GRACE_MS = 2000;
 
 export default defineExtension("live-model", (setup) => {
   const { host, owner, policy, loaded, sections } = setup;
   const publisher = processState("publisher", createPublisher);
   const termination = watchTermination();
-  let view: View = { state: "idle" };
+  const heartbeat = createHeartbeat(setup, () => session && publish(session));
+  const chronicle = keepChronicle(setup);
+  let view: View = { state: "idle", dialogs: 0 };
   let session: Context | undefined;
-  let shown: string | undefined;
+  let facts: Facts | undefined;
+  let alarm: NodeJS.Timeout | undefined;
+
+  /** Raises the alert now, or when these facts will have come to need one. */
+  function watch(published: Facts): void {
+    const [{ task }, { alerts, file }] = [claimAssignment(), policy.current()];
+    clearTimeout(alarm);
+    if (!task || !publisher.isTheTasks()) return;
+    const look = (): unknown =>
+      attempt(() =>
+        raise(
+          task,
+          { ...published, owner: thisProcess() },
+          published.state,
+          alerts.command.length > 0 ? file : undefined,
+        ),
+      );
+    const stallsInMs = Date.parse(published.progress ?? "") + alerts.quiet_seconds * 1000 - Date.now();
+    if (published.state !== "blocked" && published.state !== "dead") look();
+    if (published.state === "blocked" || stallsInMs > 0)
+      alarm = setTimeout(look, stallsInMs > 0 ? stallsInMs + DIALOG_GRACE_MS / 4 : DIALOG_GRACE_MS).unref();
+  }
+
+  function publish(ctx: Context): void {
+    const [before, seen, { task }] = [facts, factsOf(view), claimAssignment()];
+    const isNewState = seen.state !== before?.state;
+    if (isNewState) heartbeat.restart();
+    const { problems, alerts } = policy.current();
+    facts = {
+      ...seen,
+      ...(seen.state === "working" && { ...heartbeat.beat(), quiet: `${alerts.quiet_seconds}` }),
+      ...(seen.state === "blocked" && { activity: "dialog" }),
+      since: isNewState ? new Date().toISOString() : before?.since,
+      host: host.name,
+      problem: problems[0],
+      pointer: task && loaded.has("session-pointer") ? "expected" : undefined,
+      cwd: task ? undefined : ctx.cwd,
+    };
+    if (isDeepStrictEqual(facts, before)) return;
+    publisher.publish(ctx, facts);
+    if (publisher.isTheTasks()) chronicle(ctx, before, facts);
+    watch(facts);
+    if (footer(facts) !== (before && footer(before))) ctx.ui.setStatus("evenkeel", footer(facts));
+  }
 
   function apply(ctx: Context, change: Change): void {
     view = advance(view, change);
-    if (!session) return;
-    const facts = factsOf(view);
-    const pointer = claimAssignment().task && loaded.has("session-pointer") ? "expected" : undefined;
-    publisher.publish(ctx, { ...facts, host: host.name, problem: policy.current().problems[0], pointer });
-    if (footer(facts) === shown) return;
-    shown = footer(facts);
-    ctx.ui.setStatus("evenkeel", shown);
+    if (session) publish(ctx);
   }
 
-  owner.subscribe((ctx) => apply(ctx, { type: "model", model: owner.current() }));
-  policy.onChange((ctx) => apply(ctx, { type: "model", model: owner.current() }));
+  const showModel = (ctx: Context): void => apply(ctx, { type: "model", model: owner.current() });
+  // A switch that nobody chose is usually undone before it answers anything.
+  owner.subscribe((ctx, { type }) => (type === "opened" || owner.current().cause !== "other") && showModel(ctx));
+  policy.onChange((ctx) => session && publish(ctx));
   host.onSession((ctx) => {
-    session = ctx;
+    [session, facts] = [ctx, undefined];
     publisher.open(ctx);
     apply(ctx, { type: "session" });
   });
@@ -44,13 +94,18 @@ export default defineExtension("live-model", (setup) => {
     const { task } = claimAssignment();
     if (task && isInterrupted(task)) attempt(() => clearInterrupted(task));
   });
-  host.onRequest((ctx) => apply(ctx, { type: "request" }));
+  host.onRequest((ctx) => {
+    view = advance(view, { type: "request" });
+    showModel(ctx);
+  });
   onIdentified(setup, (ctx, served) => {
     if (served.identity === "unplaced") warnOnce(ctx, aliasAdvice(served), `alias ${served.asked}`);
     apply(ctx, { type: "served", ...served });
   });
+  host.onActivity((ctx, { kind, isOver }) => kind === "dialog" && apply(ctx, { type: "dialog", isOver }));
   host.onReply((ctx, { stopReason, errorMessage }) => apply(ctx, { type: "reply", stopReason, error: errorMessage }));
-  host.onSettled((ctx) => apply(ctx, { type: "settled" }));
+  // A signal aborts the run, which is no finish.
+  host.onSettled((ctx) => !termination.signalled && apply(ctx, { type: "settled" }));
   host.onExit((ctx) => {
     publisher.close();
     apply(ctx, { type: termination.signalled ? "killed" : "exit" });

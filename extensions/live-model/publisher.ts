@@ -18,6 +18,8 @@ export interface Publisher {
   /** Chooses the file; called for each session. */
   open(ctx: Context): void;
   publish(ctx: Context, facts: Facts): void;
+  /** Whether this process holds its task's record, and is no guest. */
+  isTheTasks(): boolean;
   close(): void;
 }
 
@@ -77,6 +79,7 @@ export function createPublisher(): Publisher {
       written = "";
     },
     publish,
+    isTheTasks: () => !anonymous,
     close,
   };
 }

@@ -19,12 +19,17 @@ export interface View {
   /** The error that the run would end with, were it to end now. */
   failure?: string;
   stopping?: boolean;
+  /** Of the last request that failed. */
+  kind?: string;
+  /** The dialogs that are open. */
+  dialogs: number;
   /** The state in which a signal found it. */
   was?: State;
 }
 
 export type Change =
   | Signal
+  | { type: "dialog"; isOver: boolean }
   | { type: "model"; model: SessionModel }
   | ({ type: "served"; identity: Identity } & Served)
   | { type: "reply"; stopReason?: string; error?: string }
@@ -36,6 +41,10 @@ export function advance(view: View, change: Change): View {
     case "session":
     case "run":
       return { ...view, state: change.type === "run" ? "working" : "idle", failure: undefined, stopping: false };
+    case "failure":
+      return { ...view, kind: change.kind };
+    case "dialog":
+      return { ...view, dialogs: Math.max(0, view.dialogs + (change.isOver ? -1 : 1)) };
     case "request":
       // Another request of the run means that its last failure was recovered from. A recap or a cache warming does not.
       return view.stopping || view.state !== "working" ? view : { ...view, failure: undefined };
@@ -60,7 +69,7 @@ export function advance(view: View, change: Change): View {
         ...view,
         failure: undefined,
         stopping: false,
-        outage: driftOf(view.model) === "fallback" ? view.outage : undefined,
+        ...(driftOf(view.model) !== "fallback" && { outage: undefined, kind: undefined }),
       };
     case "settled":
       return { ...view, state: view.failure ? "failed" : "idle", wakeAt: undefined };
@@ -79,7 +88,8 @@ function driftOf(model: SessionModel | undefined): string | undefined {
 
 export function factsOf(view: View): Facts {
   const { failure } = view;
-  const state = view.wakeAt && view.state !== "dead" ? "waiting" : view.state;
+  const isOpen = view.state === "working" || view.state === "idle";
+  const state = isOpen && view.dialogs > 0 ? "blocked" : isOpen && view.wakeAt ? "waiting" : view.state;
   const { live: asked, asked: recorded } = view.model ?? {};
   const served = view.served?.asked === asked ? view.served : undefined;
   const swapped = served?.identity === "other";
@@ -90,6 +100,7 @@ export function factsOf(view: View): Facts {
     state,
     model: swapped ? `${splitName(served.asked).provider}/${errorLine(served.id)}` : asked,
     was: view.was,
+    kind: outage || state === "failed" ? view.kind : undefined,
     recorded,
     drift,
     reason: swapped ? `${asked} was asked, and its provider answered with another model` : outage?.reason,

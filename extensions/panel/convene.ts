@@ -1,9 +1,8 @@
 // /panel: starts the command, and delivers what it prints into the session.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { basename } from "node:path";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { commandLine } from "../../shared/command-line.ts";
 import type { Api, Context } from "../../shared/hosts/types.ts";
 import { notify } from "../../shared/session/notify.ts";
 import { messageOf } from "../../shared/text/text.ts";
@@ -11,13 +10,10 @@ import { messageOf } from "../../shared/text/text.ts";
 const STATUS_KEY = "evenkeel-panel";
 
 async function runPanel(ctx: Context, question: string): Promise<{ code: number; result: string; progress: string }> {
-  // `process.execPath` may be a compiled host.
-  const runtime = /^(node|bun)(\.exe)?$/.test(basename(process.execPath)) ? process.execPath : "node";
-  const cli = fileURLToPath(new URL("cli.mjs", import.meta.url));
   const [, reduced, asked] = /^(--reduced\s+)?(.*)$/s.exec(question) ?? [];
-  const args = [cli, "panel", "start", ...(reduced ? ["--reduced"] : []), "--question-file", "-"];
+  const args = ["panel", "start", ...(reduced ? ["--reduced"] : []), "--question-file", "-"];
   // Detached, so that a panel which has been paid for outlives the session.
-  const child = spawn(runtime, args, { cwd: ctx.cwd, detached: true });
+  const child = spawn(...commandLine(...args), { cwd: ctx.cwd, detached: true });
   child.stdin.on("error", () => undefined).end(asked);
   const [[code], result, progress] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
   return { code, result, progress };

@@ -57,6 +57,14 @@ export interface Compaction {
   fromExtension: boolean;
 }
 
+/** Something that begins or ends inside a session. `id` tells two tools apart. */
+export interface Activity {
+  kind: "tool" | "dialog" | "compaction";
+  isOver: boolean;
+  id?: string;
+  name?: string;
+}
+
 export type Handler<Detail = void> = (ctx: Context, detail: Detail) => void;
 
 /** The life of the user's own session. omp's subagents, which load every extension again, are left out. */
@@ -74,6 +82,9 @@ export interface Lifecycle {
   onSettled(handler: Handler): void;
   /** After `onSettled`, at the first moment when the host would call itself idle. */
   onIdle(handler: Handler): void;
+  onActivity(handler: Handler<Activity>): void;
+  /** A reply or a tool gave some output, in a subagent too. */
+  onProgress(handler: () => void): void;
   onCompacted(handler: Handler<Compaction>): void;
   /** The host is exiting. */
   onExit(handler: Handler): void;

@@ -13,6 +13,14 @@ export const FALLBACK_DEFAULTS = {
   fast_path: true,
 };
 
+/** For a named task, which nobody is watching. It covers a subscription's window. */
+export const TASK_WAIT_SECONDS = 21_600;
+
+export const ALERT_DEFAULTS = {
+  command: [] as string[],
+  quiet_seconds: 900,
+};
+
 export const COMPACTION_DEFAULTS = {
   mode: "off" as "off" | "hint" | "auto",
   share_context: false,

@@ -6,7 +6,13 @@ import { expandHome, policyPath } from "../state/paths.ts";
 import { cachedData, keepData } from "../state/policy-cache.ts";
 import { attempt, isRecord } from "../state/read.ts";
 import type { YamlFile } from "../text/yaml-file.ts";
-import { COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
+import {
+  ALERT_DEFAULTS,
+  COMPACTION_DEFAULTS,
+  FALLBACK_DEFAULTS,
+  PANEL_DEFAULTS,
+  TASK_WAIT_SECONDS,
+} from "./defaults.ts";
 import type { PolicyFile } from "./schema.ts";
 import { validate } from "./validate.ts";
 
@@ -16,6 +22,9 @@ export interface Policy {
   classes: Record<string, string[]>;
   aliases: Record<string, string[]>;
   fallback: typeof FALLBACK_DEFAULTS;
+  alerts: typeof ALERT_DEFAULTS;
+  /** How long a named task waits in one outage. */
+  taskWaitSeconds: number;
   compaction: typeof COMPACTION_DEFAULTS & PolicyFile["compaction"];
   panel: typeof PANEL_DEFAULTS & PolicyFile["panel"];
   problems: string[];
@@ -35,6 +44,8 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
       fallback_models: names(fallback.fallback_models),
       enabled: fallback.enabled && fallback.max_fallback_attempts > 0,
     },
+    alerts: { ...ALERT_DEFAULTS, ...written.alerts, command: written.alerts?.command?.map(String) ?? [] },
+    taskWaitSeconds: written.fallback?.max_wait_seconds ?? TASK_WAIT_SECONDS,
     compaction,
     panel: { ...PANEL_DEFAULTS, ...written.panel },
     problems,

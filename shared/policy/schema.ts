@@ -1,6 +1,6 @@
 // The policy file. `expected` finishes the sentence "must be ..." in an error; `description` is for editors.
 import { type Static, type TProperties, Type } from "@sinclair/typebox";
-import { COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
+import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
 
 /** A week, which also keeps every wait within what a timer can hold. */
 const MAX_SECONDS = 604_800;
@@ -35,7 +35,9 @@ const FallbackSection = section(
       expected: "a list of models",
     }),
     cooldown_seconds: seconds("How long a failed model rests when its provider states no wait. At least 1 is used."),
-    max_wait_seconds: seconds("How long to wait in one outage, while the whole class is down."),
+    max_wait_seconds: seconds(
+      "How long to wait in one outage, while the whole class is down. By default 21600 for a named task.",
+    ),
     max_fallback_attempts: Type.Integer({
       minimum: 0,
       description: "Hops in a row without an answer.",
@@ -54,6 +56,17 @@ const FallbackSection = section(
     fast_path: flag("omp: cut the transport's retries short when an equal is ready."),
   },
   FALLBACK_DEFAULTS,
+);
+
+const AlertsSection = section(
+  {
+    command: Type.Array(Type.Union([Type.String(), Type.Number()], { expected: "a word of the command" }), {
+      description: "Runs, with no shell, when a task begins to need a person.",
+      expected: "a list of words, such as [notify-send, evenkeel]",
+    }),
+    quiet_seconds: seconds("A working task with no progress for this long is stalled. 0 is off."),
+  },
+  ALERT_DEFAULTS,
 );
 
 const CompactionSection = section(
@@ -114,6 +127,7 @@ export const PolicyFile = section({
     },
   ),
   fallback: FallbackSection,
+  alerts: AlertsSection,
   compaction: CompactionSection,
   panel: PanelSection,
 });

@@ -1,5 +1,5 @@
 // Reading a session the same way on both hosts.
-import type { Context, Entry, Message, Model } from "../hosts/types.ts";
+import type { Activity, Context, Entry, Message, Model } from "../hosts/types.ts";
 import { keyOf, nameOf, splitName } from "../models.ts";
 import { attempt, isRecord } from "../state/read.ts";
 
@@ -83,4 +83,9 @@ export function usableModel(ctx: Context, name: string): Model | undefined {
 
 export function isHeadless({ mode }: Context): boolean {
   return mode !== "tui" && mode !== "rpc";
+}
+
+export function activityOf(kind: Activity["kind"], isOver: boolean, event: object): Activity {
+  const { toolCallId: id, toolName: name } = event as { toolCallId?: string; toolName?: string };
+  return { kind, isOver, id, name };
 }

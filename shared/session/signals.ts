@@ -6,6 +6,8 @@ export type Signal =
   | { type: "outage"; reason: string; until?: number }
   | { type: "waiting"; until: number }
   | { type: "woke" }
+  /** A request failed, which may yet be recovered from. */
+  | { type: "failure"; kind: string; reason: string }
   /** No model could write a summary, which is the real error of a run that needed one. */
   | { type: "summary-failed"; error: string }
   /** The run is being stopped, and this is its real error. */

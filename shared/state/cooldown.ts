@@ -39,8 +39,9 @@ export function isDue({ at, until }: Cooldown, now: number): boolean {
 
 /** How long the others wait for a probe whose owner is alive and says nothing. */
 const PROBE_LEASE_MS = 60_000;
+const TURN_MS = 300;
 
-function pathOf(model: string, extension: "json" | "probe" | "pick", account?: string): string {
+function pathOf(model: string, extension: "json" | "probe" | "pick" | "return", account?: string): string {
   return statePath("cooldowns", `${encodeURIComponent(keyOf(model))}${account ? `@${account}` : ""}.${extension}`);
 }
 
@@ -93,4 +94,10 @@ export function claimPick(cooldown: Cooldown, now: number): boolean {
   const lock = readLock(pathOf(cooldown.model, "pick"));
   const isLeased = lock.since > cooldown.at && Math.abs(now - lock.since) < PROBE_LEASE_MS;
   return !isLeased && takeLock(lock, thisProcess(), now) !== undefined;
+}
+
+/** Of the processes that were waiting for a model that serves again, one gets true in each `TURN_MS`. */
+export function claimReturn(model: string, now: number): boolean {
+  const lock = readLock(pathOf(model, "return"));
+  return Math.abs(now - lock.since) >= TURN_MS && takeLock(lock, thisProcess(), now) !== undefined;
 }

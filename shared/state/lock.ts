@@ -41,3 +41,7 @@ export function takeLock(seen: Lock, holder: Owner, now: number = Date.now()): L
   for (const old of all) if (old < turn) rmSync(join(folder, String(old)), { force: true });
   return { folder, turn, holder, since: now };
 }
+
+export function releaseLock(lock: Lock): void {
+  takeLock(lock, { pid: 1, start: "released" });
+}

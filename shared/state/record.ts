@@ -28,6 +28,12 @@ const TEXT_KEYS = [
   "pointer",
   "was",
   "session",
+  "kind",
+  "since",
+  "activity",
+  "progress",
+  "quiet",
+  "cwd",
 ] as const;
 
 export type State = (typeof STATES)[number];
@@ -76,5 +82,14 @@ export function wasCutOff(record: Facts): boolean {
 /** For a command that knows more of how a host ended than the host could write. */
 export function amendRecord(file: string, change: Partial<Facts>): void {
   const record = readRecord(file);
-  if (record) writeText(file, formatRecord(formatFacts({ ...record, ...change }), record.owner, Date.now()));
+  if (record)
+    writeText(
+      file,
+      formatRecord(formatFacts({ ...record, ...change, since: new Date().toISOString() }), record.owner, Date.now()),
+    );
+}
+
+/** Judged by the reader, since a host that is frozen writes nothing. */
+export function isStalled({ state, progress = "", quiet }: Facts, now: number): boolean {
+  return state === "working" && Number(quiet) > 0 && now - Date.parse(progress) > Number(quiet) * 1000;
 }

@@ -7,10 +7,13 @@ import { excerpt } from "./excerpt.ts";
 import { decisions, failover, longChaos } from "./failover.ts";
 import { handlers, startup } from "./host-cost.ts";
 
-const SECTIONS = { failover, decisions, chaos: longChaos, startup, handlers, status, sessions, excerpt, panel };
+import { night } from "./night.ts";
+
+const SECTIONS = { night, failover, decisions, chaos: longChaos, startup, handlers, status, sessions, excerpt, panel };
 
 const args = process.argv.slice(2);
 const corpus = args.find((arg) => !(arg in SECTIONS)) ?? root("tests/bench/corpus.jsonl");
 const chosen = args.filter((arg) => arg in SECTIONS);
 console.log(`${cpus().length} × ${cpus()[0].model}; Pi under ${/bun/.test(hostCommand("pi")[0]) ? "Bun" : "Node"}\n`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(SECTIONS)) await SECTIONS[name](corpus);
+process.exit(); // A stalled stream of the scripted provider would keep Bun running.

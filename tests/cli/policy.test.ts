@@ -69,7 +69,7 @@ describe("check", () => {
 });
 
 describe("drill", () => {
-  test("npm start replays the incident on both hosts, without evenkeel and with it", async () => {
+  test("--compare replays the incident on both hosts, without evenkeel and with it", async () => {
     const rig = await setUp({ policy: null });
     const { code, stdout } = await rig.cli(["drill", "--example", "--compare", "--json"]);
     const providers = ({ host, guarded, requests, exit }) =>

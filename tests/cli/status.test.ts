@@ -32,8 +32,8 @@ test("the table puts those that need attention first, and --check counts them", 
   expect(stdout.match(/^\S+ +\S+/gm).map((row) => row.replace(/ +/, " "))).toEqual([
     "TASK STATE",
     "b-failed failed",
-    "c-drifted idle",
     "d-garbage dead",
+    "c-drifted idle",
     "a-fine idle",
   ]);
   expect(code).toBe(1);
@@ -41,8 +41,11 @@ test("the table puts those that need attention first, and --check counts them", 
     model: B,
     recorded: A,
     drift: "fallback",
-    attention: true,
+    attention: false,
+    alive: true,
   });
+  const checks = ["--check", "--check=notice"].map(async (flag) => (await rig.cli(["status", "c-drifted", flag])).code);
+  expect(await Promise.all(checks)).toEqual([0, 1]);
 });
 
 test("--watch prints a line for each change", async () => {
@@ -62,4 +65,44 @@ test.each([
   [["stats"], 2, "did you mean status?"],
 ])("%j exits %i", async (args, code, hint) => {
   expect(await (await setUp()).cli(args)).toMatchObject({ code, stdout: "", stderr: expect.stringContaining(hint) });
+});
+
+test("a task that finished on an equal is neither attention nor a notice, and its line still names the equal", async () => {
+  const rig = await setUp();
+  plant(rig, "t", { state: "ended", model: B, drift: "fallback" });
+  expect(await rig.cli(["status", "t", "--check=notice"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`${B} live`),
+  });
+});
+
+test("the table gives ages, resets, an unnamed session's directory and the next command", async () => {
+  const rig = await setUp();
+  const at = (ms: number) => new Date(Date.now() + ms).toISOString();
+  plant(rig, "limited", { state: "waiting", kind: "quota", since: at(-180_000), until: at(7_200_000) });
+  plant(rig, "0199-unnamed", { cwd: "/projects/site" });
+  plant(rig, "killed", { state: "working" }, { pid: process.pid, start: "earlier" });
+  expect((await rig.cli(["status"])).stdout).toMatch(
+    /killed +dead .*cut off in mid-run +evenkeel resume killed --continue\nlimited +waiting .*3m ago +quota · reset in 2h\n.*in \/projects\/site/,
+  );
+});
+
+test("--watch prints timestamped changes into a pipe, and a reader that goes away is no error", async () => {
+  const rig = await setUp();
+  plant(rig, "t");
+  const { output } = rig.start(rig.cliCommand(["status", "--watch"]));
+  await until(() => output.stdout);
+  plant(rig, "u", { state: "working" });
+  await until(() => output.stdout.includes("working"));
+  expect(output.stdout).toMatch(/^20\S+Z t state: idle.*\n20\S+Z u state: working.*\n$/);
+  expect((await rig.run(["sh", "-c", '"$@" status | true', "sh", ...rig.cliCommand([])])).stderr).toBe("");
+});
+
+test("a task that is starting is working", async () => {
+  const rig = await setUp();
+  const slow = rig.write("slow.mjs", "export default () => new Promise((done) => setTimeout(done, 20_000));");
+  rig.start(rig.cliCommand(["run", "t", "--", "pi", "-e", slow]));
+  const first = await until(() => rig.status("--json").then((text) => text && JSON.parse(text)));
+  expect(first).toMatchObject({ state: "working", attention: false });
+  expect(first.reason).toBeUndefined();
 });

@@ -127,7 +127,7 @@ describe.each(HOSTS)("on %s", (host) => {
     const words = (seed: string) => Array.from({ length: 150 }, (_, n) => `${seed}${n * 7919}`).join(" ");
 
     async function overflowing(failure: object, equal: object) {
-      const rig = await setUp();
+      const rig = await setUp({ policy: { fallback: { max_wait_seconds: 300 } } });
       rig.configure(host, { compaction: { keepRecentTokens: 10 } });
       const turns = [{ text: words("one") }, { text: words("two") }, OVERFLOW];
       rig.script(A, () => turns.shift() ?? failure);

@@ -26,7 +26,7 @@ test.each(HOSTS)("an auth failure on %s stays in its process", async (host) => {
 });
 
 test("with every member down, pick names the earliest reset, and a session still tries", async () => {
-  const rig = await setUp();
+  const rig = await setUp({ policy: { fallback: { max_wait_seconds: 300 } } });
   rig.script(A, [retryAfter(7200), { text: "early" }]);
   rig.script(B, retryAfter(3600));
   await rig.print("pi");

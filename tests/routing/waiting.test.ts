@@ -58,7 +58,7 @@ describe.each(HOSTS)("on %s", (host) => {
   });
 
   test("when every reset is too late it stops at once, and records the earliest", async () => {
-    const rig = await setUp();
+    const rig = await setUp({ policy: { fallback: { max_wait_seconds: 300 } } });
     const spent = (seconds: number) => ({
       status: 429,
       body: { error: { type: "usage_limit_reached", message: "Usage limit reached", resets_in_seconds: seconds } },
@@ -145,7 +145,7 @@ describe.each(HOSTS)("on %s", (host) => {
     ["a bad key", BAD_KEY],
     ["a long limit", retryAfter(3600)],
   ])("a stop on %s strands no queued follow-up, and lets the host retry nothing", async (_, failure) => {
-    const rig = await setUp(alone());
+    const rig = await setUp(alone({ max_wait_seconds: 300 }));
     rig.script(A, [{ ...failure, delayMs: 500 }, OK]);
     const session = await rig.rpc(host);
     await session.send("prompt", { message: "first" });

@@ -7,6 +7,7 @@ import {
   type StreamFn,
 } from "../../../shared/hosts/omp/internals.ts";
 import type { ModelRequest, OmpEvent, OmpReply } from "../../../shared/hosts/omp/requests.ts";
+import { plainSender } from "../../../shared/hosts/omp/summaries.ts";
 import type { Message, OmpContext } from "../../../shared/hosts/types.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { attempt } from "../../../shared/state/read.ts";
@@ -143,5 +144,19 @@ export async function* attemptOnOmp(
   } catch (error) {
     if (options?.signal?.aborted) throw error;
     return failure(failedReply(model, messageOf(error))); // Such as a login that cannot be refreshed.
+  }
+}
+
+/** One try of a request that is not the agent's. */
+export async function askOnTheSide(
+  ctx: OmpContext,
+  request: ModelRequest,
+  settings: Policy["fallback"],
+): Promise<Asked<OmpReply>> {
+  const events = attemptOnOmp(ctx, await plainSender(), request, settings);
+  for (let next = await events.next(); ; next = await events.next()) {
+    if (next.done) return next.value ?? { reply: failedReply(request[0], "the stream ended without a reply") };
+    if (next.value.type === "done") return { reply: next.value.message };
+    if (next.value.type === "error") return { reply: next.value.error };
   }
 }

@@ -2,12 +2,15 @@
 import type { Setup } from "../../../shared/extension.ts";
 import { narrowed } from "../../../shared/hosts/omp/chains.ts";
 import { canHoldSummaries, wrapRequests } from "../../../shared/hosts/omp/internals.ts";
+import type { ModelRequest } from "../../../shared/hosts/omp/requests.ts";
 import type { Settings } from "../../../shared/hosts/omp/settings.ts";
 import type { OmpContext, OmpHost } from "../../../shared/hosts/types.ts";
 import { processState } from "../../../shared/process-state.ts";
 import { liveModel } from "../../../shared/session/branch.ts";
 import { warnOnce } from "../../../shared/session/notify.ts";
 import { createDriver, type Driver } from "../driver.ts";
+import { PING, PING_SECONDS, type Traveller } from "../journey.ts";
+import { askOnTheSide } from "./attempt.ts";
 import { createGuard } from "./guard.ts";
 import { createPinner, operatorOverlays } from "./pins.ts";
 import { relayThrough } from "./relay.ts";
@@ -19,7 +22,13 @@ export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driv
   let settings: Settings | undefined;
   let pin: ((route?: string[]) => void) | undefined;
   let restoreRetries: (() => void) | undefined;
-  const driver = createDriver(setup, (route) => narrowed(route, overlays));
+  const ping: Traveller["ping"] = async (context, target, signal) => {
+    const [ctx, model] = [context as OmpContext, target as ModelRequest[0]];
+    const options = { signal, apiKey: await ctx.modelRegistry.getApiKey(model, ctx.sessionManager.getSessionId()) };
+    const settings = { ...policy.current().fallback, timeout_seconds: PING_SECONDS };
+    return (await askOnTheSide(ctx, [model, { messages: [PING] }, options], settings).catch(() => undefined))?.failure;
+  };
+  const driver = createDriver(setup, ping, (route) => narrowed(route, overlays));
   const guard = createGuard(omp, driver);
   const isOffRoute = (): boolean => !driver.mayAnswer(owner.current().live);
 

@@ -2,12 +2,12 @@
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
 import type { Setup } from "../../../shared/extension.ts";
 import type { ModelRequest, OmpReply } from "../../../shared/hosts/omp/requests.ts";
-import { holdSummaries, plainSender } from "../../../shared/hosts/omp/summaries.ts";
+import { holdSummaries } from "../../../shared/hosts/omp/summaries.ts";
 import type { Model, OmpApi, OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf, sameName } from "../../../shared/models.ts";
 import type { Driver } from "../driver.ts";
 import { type Asked, routeSummary } from "../summary.ts";
-import { attemptOnOmp, failedReply } from "./attempt.ts";
+import { askOnTheSide, failedReply } from "./attempt.ts";
 
 /** Once the router has stopped, omp goes on to its other candidates and methods. For this long, they get no request. */
 const STOP_HOLDS_MS = 5000;
@@ -30,7 +30,7 @@ export function summariesOnOmp(
     isAutomatic = false;
   });
 
-  async function ask(model: ModelRequest[0], [, context, options]: ModelRequest): Promise<Asked<OmpReply>> {
+  function ask(model: ModelRequest[0], [, context, options]: ModelRequest): Promise<Asked<OmpReply>> {
     const own = {
       ...options,
       apiKey: session.modelRegistry.resolver(model, session.sessionId),
@@ -39,12 +39,7 @@ export function summariesOnOmp(
       fetch: undefined, // It is bound to the first model's proxy.
       maxInFlightRequests: {}, // The request that was diverted still holds its place.
     };
-    const events = attemptOnOmp(ctx, await plainSender(), [model, context, own], setup.policy.current().fallback);
-    for (let next = await events.next(); ; next = await events.next()) {
-      if (next.done) return next.value ?? { reply: failedReply(model, "the stream ended without a reply") };
-      if (next.value.type === "done") return { reply: next.value.message };
-      if (next.value.type === "error") return { reply: next.value.error };
-    }
+    return askOnTheSide(ctx, [model, context, own], setup.policy.current().fallback);
   }
 
   async function send(...request: ModelRequest): Promise<OmpReply> {

@@ -1,13 +1,14 @@
 // How Pi carries out the router's steps.
 import type { Setup } from "../../../shared/extension.ts";
 import { canFailOver, TOO_OLD } from "../../../shared/hosts/pi/abilities.ts";
-import { wrapPiRequests } from "../../../shared/hosts/pi/internals.ts";
+import { type PiSend, wrapPiRequests } from "../../../shared/hosts/pi/internals.ts";
 import { isVirtual } from "../../../shared/hosts/pi/models.ts";
 import type { PiContext, PiHost } from "../../../shared/hosts/types.ts";
 import { liveModel } from "../../../shared/session/branch.ts";
 import { warnOnce } from "../../../shared/session/notify.ts";
 import { isRecord } from "../../../shared/state/read.ts";
 import { createDriver, type Driver } from "../driver.ts";
+import { PING, PING_SECONDS } from "../journey.ts";
 import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
 import { createLoop } from "./loop.ts";
 import { createStopper, failPrintRunsThatFail } from "./stop.ts";
@@ -17,7 +18,14 @@ import { afterPiGivesUp } from "./virtual.ts";
 export function routeOnPi(host: PiHost, setup: Setup): Driver {
   const { api: pi } = host;
   const { owner, policy } = setup;
-  const driver = createDriver(setup);
+  let plainSend: PiSend | undefined;
+  const driver = createDriver(setup, async (_, model, signal) => {
+    const seen: Seen = {};
+    const ping =
+      plainSend &&
+      attemptOnPi(plainSend, [model as Parameters<PiSend>[0], { messages: [PING] }, { signal }], PING_SECONDS, seen);
+    return ping && failureOf(await ping.result(), seen, undefined);
+  });
   const askAgain = createLoop(pi);
   const stopper = createStopper(pi);
   const deferToPi = afterPiGivesUp(pi, driver);
@@ -34,6 +42,7 @@ export function routeOnPi(host: PiHost, setup: Setup): Driver {
   pi.on("session_start", async (_, ctx) => {
     if (!canFailOver(ctx) && driver.handlesFailures()) warnOnce(ctx, TOO_OLD);
     wrapPiRequests(pi, ctx, (send) => (...asked) => {
+      plainSend = send;
       const isTurn = request && asked[2]?.sessionId === ctx.sessionManager.getSessionId();
       if (!request || !isTurn || !driver.handlesFailures()) return summary(ctx, send, asked) ?? send(...asked);
       return attemptOnPi(send, asked, policy.current().fallback.timeout_seconds, request.seen);

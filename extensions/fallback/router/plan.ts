@@ -36,7 +36,7 @@ export const CALM: Outage = { failed: {}, hops: 0, waits: 0, waitedMs: 0 };
 
 export type Step =
   | { action: "ask"; model: string }
-  | { action: "wait"; ms: number }
+  | { action: "wait"; ms: number; models: string[]; budgetMs: number }
   /** `error` is the one to report, if that is not the latest. */
   | { action: "stop"; why: string; resetAt?: number; error?: string };
 
@@ -52,17 +52,16 @@ export function afterFailure(outage: Outage, model: string, failure: Failure): O
   };
 }
 
-export function afterWait(outage: Outage, ms: number, now: number): Outage {
-  const failed = Object.entries(outage.failed).map(([model, last]) => {
-    const due = KINDS[last.kind].heals === true && (last.resetAt ?? now) <= now;
-    return [model, { ...last, spent: !due }];
-  });
+/** `ready` are the models that are worth asking again. */
+export function afterWait(outage: Outage, ms: number, ready: string[]): Outage {
+  const again = ready.map((model) => [model, { kind: outage.failed[model]?.kind ?? "rate_limit", spent: false }]);
+  const waitedMs = outage.waitedMs + Math.max(ms, SHORTEST_WAIT_MS);
   return {
     ...outage,
-    failed: Object.fromEntries(failed),
+    failed: { ...outage.failed, ...Object.fromEntries(again) },
     hops: 0,
     waits: outage.waits + 1,
-    waitedMs: outage.waitedMs + ms,
+    waitedMs,
   };
 }
 
@@ -119,7 +118,12 @@ export function planAfterFailure(
   if (healing.length === 0) return { action: "stop", why: "no model is left, and waiting cannot help" };
   const probeMs = Math.min(FIRST_PROBE_MS * 2 ** outage.waits, LONGEST_PROBE_MS);
   const ms = Math.max(SHORTEST_WAIT_MS, Math.min(...healing.map((reset) => (reset ? reset - now : probeMs))));
-  if (ms <= budgetMs) return { action: "wait", ms };
+  if (ms <= budgetMs) {
+    const models = candidates.flatMap(({ model }, index) =>
+      KINDS[lastWords[index]?.kind ?? "auth"].heals ? model : [],
+    );
+    return { action: "wait", ms, models, budgetMs };
+  }
   const resets = healing.filter((reset) => reset !== undefined);
   return {
     action: "stop",

@@ -19,10 +19,11 @@ export type Routing =
   /** The user's choice gets the next request, whatever its cooldown. */
   | { is: "chosen" }
   | { is: "failing"; outage: Outage }
-  | { is: "waiting"; outage: Outage; ms: number; until: number };
+  | { is: "waiting"; outage: Outage };
 
 export type RouterEvent =
-  | { type: "request" | "woke" | "chosen" | "ended" }
+  | { type: "request" | "chosen" | "ended" }
+  | { type: "woke"; afterMs: number; ready: string[] }
   | { type: "answered"; model: string }
   | { type: "failed"; model: string; failure: Failure };
 
@@ -67,7 +68,7 @@ function plan(outage: Outage, { live, candidates, limits, now }: World): Decisio
     case "ask":
       return { step, state: { is: "failing", outage } };
     case "wait":
-      return { step, state: { is: "waiting", outage, ms: step.ms, until: now + step.ms } };
+      return { step, state: { is: "waiting", outage } };
     case "stop":
       return rejectionIn(outage) ? giveUp(outage) : { step, state: SERVING };
   }
@@ -106,7 +107,7 @@ export function decide(state: Routing, event: RouterEvent, world: World): Decisi
       return afterFailed(state, event.model, event.failure, world);
     case "woke":
       if (state.is !== "waiting") return decide(state, { type: "request" }, world);
-      return plan(afterWait(state.outage, state.ms, Math.max(state.until, world.now)), world);
+      return plan(afterWait(state.outage, event.afterMs, event.ready), world);
     case "answered":
       return { state: event.model === world.live ? SERVING : state };
     case "chosen":

@@ -1,10 +1,10 @@
 // omp's events, as a Lifecycle.
 import { nameOf } from "../../models.ts";
-import { blockedFor, liveModel, modelIn } from "../../session/branch.ts";
+import { activityOf, blockedFor, liveModel, modelIn } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
 import { attempt } from "../../state/read.ts";
-import type { Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
-import { type Internals, isOutbound, isSubagent, wrapRequests } from "./internals.ts";
+import type { Activity, Context, Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
+import { type Internals, isOutbound, isSubagent, watchDialogs, wrapRequests } from "./internals.ts";
 
 /** A stream names its model in one of its first frames, or never. */
 const FRAMES_SEARCHED = 8;
@@ -96,6 +96,27 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
     // omp is not idle yet inside `agent_end`. Under -p it exits before any timer.
     onIdle: (handler) =>
       onSettled(omp, (ctx) => main && (ctx.hasUI ? ctx.setTimeout(() => handler(ctx), IDLE_POLL_MS) : handler(ctx))),
+    onActivity(handler) {
+      const tell =
+        (kind: Activity["kind"], isOver: boolean) =>
+        (event: object, ctx: Context): undefined =>
+          void (main && handler(ctx, activityOf(kind, isOver, event)));
+      omp.on("tool_execution_start", tell("tool", false));
+      omp.on("tool_execution_end", tell("tool", true));
+      omp.on("tool_approval_requested", tell("dialog", false));
+      omp.on("tool_approval_resolved", tell("dialog", true));
+      omp.on("auto_compaction_start", tell("compaction", false));
+      omp.on("auto_compaction_end", tell("compaction", true));
+      omp.on(
+        "session_start",
+        (_, ctx) => main && watchDialogs(ctx, (id, isOver) => handler(ctx, { kind: "dialog", isOver, id })),
+      );
+    },
+    onProgress(handler) {
+      omp.on("message_update", handler);
+      omp.on("tool_execution_update", handler);
+      omp.on("tool_execution_end", handler);
+    },
     onCompacted: (handler) => omp.on("session_compact", (event, ctx) => (main ? handler(ctx, event) : undefined)),
     onExit: (handler) => omp.on("session_shutdown", relay(handler)),
     vetoTools: (objection) =>

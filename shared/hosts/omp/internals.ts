@@ -113,3 +113,24 @@ export function hasSpareAccount({ modelRegistry }: OmpContext, provider: string)
 export function isOutbound({ event }: { event: string | null }): boolean {
   return event === "response.create";
 }
+
+const DIALOGS = ["select", "confirm", "input", "editor", "custom", "askDialog"];
+
+/** omp has no event for a dialog. Its tools and every extension open them through this one object. */
+export function watchDialogs({ ui, hasUI }: OmpContext, handler: (id: string, isOver: boolean) => void): void {
+  const methods = ui as unknown as Record<string, ((...args: unknown[]) => Promise<unknown>) | undefined>;
+  let opened = 0;
+  for (const name of hasUI ? DIALOGS : []) {
+    const open = Object.getOwnPropertyDescriptor(methods, name)?.value ?? Object.getPrototypeOf(methods)?.[name];
+    if (typeof open !== "function") continue;
+    methods[name] = async function (this: unknown, ...args) {
+      const id = `${++opened}`;
+      attempt(() => handler(id, false));
+      try {
+        return await open.apply(this, args);
+      } finally {
+        attempt(() => handler(id, true));
+      }
+    };
+  }
+}

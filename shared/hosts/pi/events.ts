@@ -1,8 +1,8 @@
 import { nameOf } from "../../models.ts";
-import { blockedFor, modelIn } from "../../session/branch.ts";
+import { activityOf, blockedFor, modelIn } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
 import type { Served } from "../../session/served.ts";
-import type { Lifecycle, Message, PiApi } from "../types.ts";
+import type { Activity, Context, Lifecycle, Message, PiApi } from "../types.ts";
 
 export function piLifecycle(pi: PiApi): Lifecycle {
   return {
@@ -33,6 +33,23 @@ export function piLifecycle(pi: PiApi): Lifecycle {
     },
     onSettled: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),
     onIdle: (handler) => pi.on("agent_settled", (_, ctx) => handler(ctx)),
+    onActivity(handler) {
+      const tell =
+        (kind: Activity["kind"], isOver: boolean) =>
+        (event: object, ctx: Context): undefined =>
+          void handler(ctx, activityOf(kind, isOver, event));
+      pi.on("tool_execution_start", tell("tool", false));
+      pi.on("tool_execution_end", tell("tool", true));
+      pi.on("ui_prompt_start", tell("dialog", false));
+      pi.on("ui_prompt_end", tell("dialog", true));
+      pi.on("session_before_compact", tell("compaction", false));
+      pi.on("session_compact", tell("compaction", true));
+      pi.on("session_compact_failed", tell("compaction", true));
+    },
+    onProgress(handler) {
+      pi.on("message_update", handler);
+      pi.on("tool_execution_update", handler);
+    },
     onCompacted: (handler) => pi.on("session_compact", (event, ctx) => handler(ctx, event)),
     onExit: (handler) => pi.on("session_shutdown", ({ reason }, ctx) => (reason === "quit" ? handler(ctx) : undefined)),
     vetoTools: (objection) =>

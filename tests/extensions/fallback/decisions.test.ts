@@ -170,7 +170,15 @@ test("whatever fails and however it is set, a prompt ends, within its budget and
           now += takesMs;
           resets[live] = waitMs ? now + waitMs : undefined;
           let step = tell({ type: "failed", model: live, failure: { kind, reason: "", resetAt: resets[live] } });
-          for (; step.action === "wait"; step = tell({ type: "woke" }))
+          for (
+            ;
+            step.action === "wait";
+            step = tell({
+              type: "woke",
+              afterMs: step.ms,
+              ready: step.models.filter((model) => (resets[model] ?? 0) <= now),
+            })
+          )
             [now, waited] = [now + step.ms, waited + step.ms];
           if (step.action === "stop") break;
           live = step.model;

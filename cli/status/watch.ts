@@ -1,0 +1,42 @@
+// evenkeel status --watch
+import { setTimeout as sleep } from "node:timers/promises";
+import { timestamp } from "../../shared/text/text.ts";
+import { noticeIncidents } from "../alerts/notice.ts";
+import { print } from "../command.ts";
+import { statusLine } from "./format.ts";
+import { type Format, render, screenOf, status } from "./status.ts";
+import { type Query, readTasks } from "./tasks.ts";
+
+const LOOK_MS = 500;
+const [HOME, CLEAR_LINE, CLEAR_BELOW] = ["\x1b[H", "\x1b[K", "\x1b[J"];
+
+function redraw(text: string): void {
+  const lines = text.split("\n");
+  const room = Math.max(3, process.stdout.rows - 1);
+  const shown = lines.length > room ? [...lines.slice(0, room - 1), `and ${lines.length - room + 1} more`] : lines;
+  process.stdout.write(`${HOME}${shown.map((line) => `${line}${CLEAR_LINE}\n`).join("")}${CLEAR_BELOW}`);
+}
+
+function printChanges(before: Map<string, string>, after: Map<string, string>): void {
+  for (const task of new Set([...after.keys(), ...before.keys()])) {
+    if (before.get(task) !== after.get(task)) print(`${timestamp(Date.now())} ${task} ${after.get(task) ?? "gone"}`);
+  }
+}
+
+async function watch(query: Query, format: Format): Promise<never> {
+  const isTable = format === "text" && !query.task;
+  let [shown, lines] = ["", new Map<string, string>()];
+  for (; ; await sleep(LOOK_MS)) {
+    const tasks = readTasks(query);
+    await noticeIncidents(tasks);
+    const text = render(tasks, format, query.task !== undefined);
+    if (isTable && !screenOf()) {
+      const latest = new Map(tasks.map((one) => [one.task, statusLine(one)]));
+      printChanges(lines, latest);
+      lines = latest;
+    } else if (text !== shown) (isTable ? redraw : print)(text);
+    shown = text;
+  }
+}
+
+export default (args: string[]): Promise<number> => status(args, watch);

@@ -1,0 +1,64 @@
+// alerts/queue/<id>.json: an alert that is yet to be sent. tasks/<task>/told/ has a file for each incident that has
+// been raised, and alert-error says why the task's last alert failed.
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Static, Type } from "@sinclair/typebox";
+import { oneLine } from "../text/text.ts";
+import { statePath, taskPath } from "./paths.ts";
+import { attempt, listFolder, readJson, readText } from "./read.ts";
+import { compile, Path, Version } from "./schema.ts";
+import { makeFolder, writeJson, writeText } from "./write.ts";
+
+const MOST_REMEMBERED = 50;
+
+const Alert = Type.Object({
+  version: Version,
+  /** The policy that names the command. */
+  policy: Path,
+  task: Type.String(),
+  event: Type.String(),
+  at: Type.String(),
+  facts: Type.Record(Type.String(), Type.String()),
+});
+export type Alert = Static<typeof Alert>;
+export const isAlert = compile(Alert);
+
+/** Of the processes that notice an incident, one gets true. */
+export function claimIncident(task: string, key: string): boolean {
+  const [folder, name] = [taskPath(task, "told"), key.replace(/[^\w.-]/g, "_")];
+  if (existsSync(join(folder, name)) || !existsSync(taskPath(task))) return false;
+  makeFolder(folder);
+  const age = (file: string): number => attempt(() => statSync(join(folder, file)).mtimeMs) ?? 0;
+  for (const old of listFolder(folder)
+    .sort((a, b) => age(b) - age(a))
+    .slice(MOST_REMEMBERED))
+    rmSync(join(folder, old), { force: true });
+  return attempt(() => [writeFileSync(join(folder, name), "", { flag: "wx", mode: 0o600 })]) !== undefined;
+}
+
+export function queueAlert(alert: Alert): void {
+  writeJson(statePath("alerts", "queue", `${Date.now()}-${alert.task}-${alert.event}.json`), alert);
+}
+
+/** Oldest first. */
+export function queuedAlerts(): (Alert & { file: string })[] {
+  const files = listFolder(statePath("alerts", "queue"))
+    .filter((name) => name.endsWith(".json"))
+    .sort();
+  return files
+    .map((name) => statePath("alerts", "queue", name))
+    .flatMap((file) => {
+      const alert = readJson(file, isAlert);
+      return alert ? { ...alert, file } : [];
+    });
+}
+
+export function noteDelivery(task: string, error: string | undefined): void {
+  if (!error) rmSync(taskPath(task, "alert-error"), { force: true });
+  else if (existsSync(taskPath(task))) writeText(taskPath(task, "alert-error"), error);
+}
+
+export function deliveryError(task: string): string | undefined {
+  const file = taskPath(task, "alert-error");
+  return existsSync(file) ? oneLine(readText(file) ?? "") : undefined;
+}

@@ -1,0 +1,5 @@
+// npm start
+import { demo } from "./night.ts";
+
+await demo();
+process.exit();
