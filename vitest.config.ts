@@ -1,5 +1,22 @@
 import { defineConfig } from "vitest/config";
 
+/** These start no host. */
+const pure = ["tests/shared/*.test.ts", "tests/**/{decisions,seats}.test.ts"];
+/** Installs, fleets, long waits and every provider's protocol. */
+const slow = [
+  "tests/{slow,providers}/*.test.ts",
+  "tests/routing/{chaos,fleet,long-waits,waiting}.test.ts",
+  "tests/overlays.test.ts",
+];
+
 export default defineConfig({
-  test: { include: ["tests/**/*.test.ts"], testTimeout: 120_000, maxWorkers: 3 },
+  test: {
+    testTimeout: 120_000,
+    maxWorkers: 3,
+    projects: [
+      { extends: true, test: { name: "pure", include: pure } },
+      { extends: true, test: { name: "hosts", include: ["tests/**/*.test.ts"], exclude: [...pure, ...slow] } },
+      { extends: true, test: { name: "slow", include: slow } },
+    ],
+  },
 });

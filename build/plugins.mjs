@@ -99,3 +99,19 @@ export function separateParts(parts) {
     },
   };
 }
+
+export const KEY_RULES = "@secretlint/secretlint-rule-preset-recommend";
+
+/**
+ * Leaves secretlint's rules, which are large and seldom needed, in a file of their own.
+ * @type {import("esbuild").Plugin}
+ */
+export const separateKeyRules = {
+  name: "separate-key-rules",
+  setup(build) {
+    build.onResolve({ filter: new RegExp(KEY_RULES) }, ({ path }) => ({ path, namespace: "key-rules" }));
+    build.onLoad({ filter: /./, namespace: "key-rules" }, () => ({
+      contents: `export const { rules } = process.getBuiltinModule("node:module").createRequire(import.meta.url)("./key-rules.cjs");`,
+    }));
+  },
+};

@@ -7,9 +7,10 @@ import { STATUS } from "./status/status.ts";
 
 const COMMANDS: Record<string, Command> = {
   init: {
-    usage: "init",
-    summary: "Write a commented starter policy",
-    details: "It goes to $EVENKEEL_POLICY, else $XDG_CONFIG_HOME/evenkeel/policy.yml. Nothing is ever overwritten.",
+    usage: "init [--class NAME=MODEL,MODEL]... [--install]",
+    summary: "Set evenkeel up: write a policy, install into the hosts, and check",
+    details:
+      "With no options it asks on a terminal, and in a pipe writes a starter policy. The policy goes to $EVENKEEL_POLICY, else $XDG_CONFIG_HOME/evenkeel/policy.yml, and is never overwritten.",
     load: () => import("./policy/init.ts"),
   },
   check: {

@@ -1,18 +1,25 @@
 # evenkeel's policy. After a change, run `evenkeel check` and `evenkeel drill`.
 
 # A class lists equals, in order of preference. A session falls back only within the class of the model that it
-# was started on, so a class of one means "stop and report". Replace these models with your own.
+# was started on, so a class of one means "stop and report".
 classes:
-  strong: [openai-codex/gpt-6.1-sol, anthropic/claude-sonnet-5-5]
-  easy: [deepseek/deepseek-v4-flash]
+  strong: [openai/gpt-5.6-sol, anthropic/claude-sonnet-5]
+  easy: [deepseek/deepseek-v4-pro]
 
 # Everything below is optional. The values in `fallback` and `compaction` are the defaults.
 
+# alerts:
+#   command: [notify-send, evenkeel]
+#   quiet_seconds: 900            # a working task with no progress for this long is stalled; 0 is off
+
+# aliases:                        # other names that a provider may give a model in its replies
+#   deepseek/deepseek-v4-pro: [deepseek-chat]
+
 # fallback:
-#   enabled: true                 # false: never hop; the guard stays on
+#   enabled: true                 # false: never move to another model
 #   fallback_models: []           # the chain for models in no class
 #   cooldown_seconds: 60          # a failed model's rest, when its provider states no wait
-#   max_wait_seconds: 300         # in one outage, while the whole class is down
+#   max_wait_seconds: 300         # while the whole class is down; left out, a named task waits 21600
 #   max_fallback_attempts: 5      # hops in a row without an answer
 #   timeout_seconds: 0            # silence that counts as a failure; 0 is off
 #   retry_on_errors: []           # more HTTP statuses that fail over
@@ -24,10 +31,13 @@ classes:
 #   mode: "off"                   # off | hint | auto
 #   share_context: false          # consent to send an excerpt of the conversation to the judge
 #   defer: false                  # put automatic compaction off briefly while the work is unfinished
+#   judge_model: jev-latest
+#   judge_seconds: 2
 
 # panel:                          # without seats, they are filled from the first class
-#   analyst_a: {host: pi, model: anthropic/claude-sonnet-5-5, effort: high}
-#   analyst_b: {host: omp, model: openai-codex/gpt-6.1-sol}
+#   analyst_a: {host: pi, model: anthropic/claude-sonnet-5, effort: high}
+#   analyst_b: {host: omp, model: openai/gpt-5.6-sol}
 #   judge: {host: pi, class: strong}
+#   read: []                      # what members may read besides the working directory
 #   shell: false                  # true lets members run commands, for live checks
 #   deadline_seconds: 1800

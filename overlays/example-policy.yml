@@ -7,46 +7,46 @@ retry:
   usageAwareFallback: false
   maxDelayMs: 300000
   fallbackChains:
-    openai-codex/gpt-6.1-sol:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:off:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:minimal:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:low:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:medium:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:high:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:xhigh:
-      - anthropic/claude-sonnet-5-5
-    openai-codex/gpt-6.1-sol:max:
-      - anthropic/claude-sonnet-5-5
-    anthropic/claude-sonnet-5-5:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:off:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:minimal:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:low:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:medium:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:high:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:xhigh:
-      - openai-codex/gpt-6.1-sol
-    anthropic/claude-sonnet-5-5:max:
-      - openai-codex/gpt-6.1-sol
-    deepseek/deepseek-v4-flash: []
-    deepseek/deepseek-v4-flash:off: []
-    deepseek/deepseek-v4-flash:minimal: []
-    deepseek/deepseek-v4-flash:low: []
-    deepseek/deepseek-v4-flash:medium: []
-    deepseek/deepseek-v4-flash:high: []
-    deepseek/deepseek-v4-flash:xhigh: []
-    deepseek/deepseek-v4-flash:max: []
+    openai/gpt-5.6-sol:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:off:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:minimal:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:low:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:medium:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:high:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:xhigh:
+      - anthropic/claude-sonnet-5
+    openai/gpt-5.6-sol:max:
+      - anthropic/claude-sonnet-5
+    anthropic/claude-sonnet-5:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:off:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:minimal:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:low:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:medium:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:high:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:xhigh:
+      - openai/gpt-5.6-sol
+    anthropic/claude-sonnet-5:max:
+      - openai/gpt-5.6-sol
+    deepseek/deepseek-v4-pro: []
+    deepseek/deepseek-v4-pro:off: []
+    deepseek/deepseek-v4-pro:minimal: []
+    deepseek/deepseek-v4-pro:low: []
+    deepseek/deepseek-v4-pro:medium: []
+    deepseek/deepseek-v4-pro:high: []
+    deepseek/deepseek-v4-pro:xhigh: []
+    deepseek/deepseek-v4-pro:max: []
 contextPromotion:
   enabled: false
 providers:

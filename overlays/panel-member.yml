@@ -7,3 +7,6 @@ advisor:
   enabled: false
 memory:
   backend: "off"
+# Later omps let processes in one folder send messages to each other.
+task:
+  crossInstance: false

@@ -3,8 +3,8 @@
 # the model that it hopped to, so list nothing here that you would not accept for the work.
 retry:
   fallbackChains:
-    default: [openai-codex/gpt-6.1-sol, anthropic/claude-sonnet-5-5]
-    slow: [anthropic/claude-opus-5-6, openai-codex/gpt-6.1-sol]
-    vision: [anthropic/claude-sonnet-5-5]
+    default: [openai/gpt-5.6-sol, anthropic/claude-sonnet-5]
+    slow: [anthropic/claude-opus-5-6, openai/gpt-5.6-sol]
+    vision: [anthropic/claude-sonnet-5]
     # Stop and report.
     plan: []

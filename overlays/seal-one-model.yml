@@ -2,11 +2,11 @@
 # A key with a thinking level beats the bare key even from a lower layer, so each level is emptied too.
 retry:
   fallbackChains:
-    "openai-codex/gpt-6.1-sol": []
-    "openai-codex/gpt-6.1-sol:off": []
-    "openai-codex/gpt-6.1-sol:minimal": []
-    "openai-codex/gpt-6.1-sol:low": []
-    "openai-codex/gpt-6.1-sol:medium": []
-    "openai-codex/gpt-6.1-sol:high": []
-    "openai-codex/gpt-6.1-sol:xhigh": []
-    "openai-codex/gpt-6.1-sol:max": []
+    "openai/gpt-5.6-sol": []
+    "openai/gpt-5.6-sol:off": []
+    "openai/gpt-5.6-sol:minimal": []
+    "openai/gpt-5.6-sol:low": []
+    "openai/gpt-5.6-sol:medium": []
+    "openai/gpt-5.6-sol:high": []
+    "openai/gpt-5.6-sol:xhigh": []
+    "openai/gpt-5.6-sol:max": []

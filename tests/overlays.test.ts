@@ -5,7 +5,7 @@ import { PINS } from "../shared/hosts/omp/chains.ts";
 import { valueAt } from "../shared/hosts/omp/settings.ts";
 import { A, B, BAD_KEY, C, type Rig, refusal, root, setUp, sleep, until, W } from "./support/index.ts";
 
-const [SOL, SONNET, OPUS] = ["openai-codex/gpt-6.1-sol", "anthropic/claude-sonnet-5-5", "anthropic/claude-opus-5-6"];
+const [SOL, SONNET, OPUS] = ["openai/gpt-5.6-sol", "anthropic/claude-sonnet-5", "anthropic/claude-opus-5-6"];
 const named = { models: [SOL, SONNET, OPUS].map((name) => ({ name })) };
 const overlay = (name: string) => ["--config", root(`overlays/${name}.yml`)];
 const alone = (args: string[], model = A) => ({ load: [], args, model });

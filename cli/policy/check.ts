@@ -15,6 +15,7 @@ import { FLAG, parse, Refusal, report, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
 import { lostOn } from "../lab/abilities.ts";
 import { usableModels } from "./ask-host.ts";
+import { adviceOn, type Installation, installationIn } from "./installation.ts";
 import { settingFindings } from "./omp/findings.ts";
 import { requiredPolicy } from "./valid.ts";
 
@@ -45,7 +46,11 @@ export default async function check(args: string[]): Promise<number> {
   const readsOverlays = hosts.some((host) => PROFILES[host].overlayFlag);
   if (overlays.length > 0 && !readsOverlays)
     throw new Refusal(2, "only omp can check an overlay; install it, or leave --config out");
-  const inSettings = readsOverlays ? await settingFindings(policy, overlays) : [];
+  const installed = await Promise.all(hosts.map(async (host) => ({ host, ...(await installationIn(host)) })));
+  const advice = (is: Installation["is"]): string[] =>
+    installed.filter((one) => one.is === is).map((one) => printable(adviceOn(one.host, one)));
+  const isGuarded = installed.some(({ host, is }) => PROFILES[host].overlayFlag && is !== "missing");
+  const inSettings = readsOverlays ? await settingFindings(policy, overlays, isGuarded) : [];
   const inModels = await Promise.all(
     hosts.map(async (host) =>
       unusableModels(await requiredPolicy(PROFILES[host].fallbackJson?.()), host, await usableModels(host)),
@@ -53,11 +58,13 @@ export default async function check(args: string[]): Promise<number> {
   );
   const lost = await Promise.all(hosts.map(lostOn));
   const inAlerts = values.alert ? await testAlert(policy) : [];
-  const findings = [...inAlerts, ...inModels.flat(), ...inSettings, ...lost.flat()].map(printable);
-  report(values.json, { policy: policy.file, hosts, findings }, () =>
-    findings.length > 0
-      ? findings.join("\n")
-      : `Nothing wrong with ${policy.file} on ${hosts.join(" and ")}. \`evenkeel drill\` is the proof.`,
+  const findings = [...inAlerts, ...advice("outdated"), ...inModels.flat(), ...inSettings, ...lost.flat()].map(
+    printable,
+  );
+  const notes = advice("missing");
+  const clean = `Nothing wrong with ${policy.file} on ${hosts.join(" and ")}. \`evenkeel drill\` is the proof.`;
+  report(values.json, { policy: policy.file, hosts, findings, notes }, () =>
+    [...(findings.length > 0 ? findings : [clean]), ...notes].join("\n"),
   );
   return findings.length > 0 ? 1 : 0;
 }

@@ -7,8 +7,9 @@ import { isHeadless, newest } from "../../shared/session/branch.ts";
 import { notify, warnOnce } from "../../shared/session/notify.ts";
 import { secretsIn } from "../../shared/text/secrets.ts";
 import { errorLine, messageOf } from "../../shared/text/text.ts";
+import { type Access, judgeAccess } from "./access.ts";
 import { type Advice, type AdviceEvent, type Advised, advise, FRESH } from "./advice.ts";
-import { fixedTokens, isQuiet, judgeKey, usageOf } from "./context.ts";
+import { fixedTokens, isQuiet, usageOf } from "./context.ts";
 import { buildExcerpt, type Excerpt } from "./excerpt.ts";
 import { askJudge, requestFor } from "./judge.ts";
 import type { Metrics } from "./metrics.ts";
@@ -19,19 +20,24 @@ const NO_KEY = "there is no TypeSafe key; set TYPESAFE_API_KEY, or use the host'
 const HOLDS_SECRET = "the excerpt holds a secret, so nothing is sent";
 const HINT_KEY = "evenkeel-compaction";
 
-function excerptOf(ctx: Context, key: string | undefined): Excerpt | undefined {
+function excerptOf(ctx: Context, access: Access | undefined): Excerpt | undefined {
   const summary = newest(ctx.sessionManager, ({ type }) => type === "compaction")?.summary;
-  return buildExcerpt(ctx.sessionManager, summary, [...secretsIn(process.env), ...(key ? [key] : [])]);
+  return buildExcerpt(ctx.sessionManager, summary, [...secretsIn(process.env), ...(access ? [access.apiKey] : [])]);
 }
 
-async function explain(ctx: Context, topic: string, mode: string, { lastScore, outcome }: Advice): Promise<string[]> {
-  const key = await judgeKey(ctx);
-  const head = [`compaction: ${mode}`, lastScore, key ? outcome : `nothing is judged: ${NO_KEY}`]
+async function explain(
+  ctx: Context,
+  topic: string,
+  { mode, judge_model }: Policy["compaction"],
+  { lastScore, outcome }: Advice,
+): Promise<string[]> {
+  const access = await judgeAccess(ctx);
+  const head = [`compaction: ${mode}`, lastScore, access ? outcome : `nothing is judged: ${NO_KEY}`]
     .filter(Boolean)
     .join("; ");
   if (topic !== "excerpt") return [head, "  `/evenkeel excerpt` shows what would be sent"];
-  const excerpt = excerptOf(ctx, key);
-  return [head, excerpt ? JSON.stringify(requestFor(excerpt), null, 2) : HOLDS_SECRET];
+  const excerpt = excerptOf(ctx, access);
+  return [head, excerpt ? JSON.stringify(requestFor(excerpt, judge_model), null, 2) : HOLDS_SECRET];
 }
 
 /** Returns its lines for `/evenkeel`. */
@@ -45,18 +51,18 @@ export function startAdviser({ host, owner, policy }: Setup, record: Metrics): S
   let judging: AbortController | undefined;
 
   async function judge(ctx: Context, signal: AbortSignal): Promise<unknown> {
-    const [key] = await Promise.all([judgeKey(ctx), policy.refresh(ctx)]);
+    const [access] = await Promise.all([judgeAccess(ctx), policy.refresh(ctx)]);
     if (signal.aborted) return;
     if (!isOptedIn(settings())) return tell(ctx, { type: "withheld", why: "the policy no longer allows it" });
-    const excerpt = key && excerptOf(ctx, key);
-    if (!key || !excerpt) {
-      if (key) record(ctx, "coverage-ineligible", { reason: "secret" });
+    const excerpt = access && excerptOf(ctx, access);
+    if (!access || !excerpt) {
+      if (access) record(ctx, "coverage-ineligible", { reason: "secret" });
       else record(ctx, "checkpoint-ineligible", { reason: "no-key", contextTokens: usageOf(ctx)?.tokens });
-      return tell(ctx, { type: "withheld", why: key ? HOLDS_SECRET : NO_KEY });
+      return tell(ctx, { type: "withheld", why: access ? HOLDS_SECRET : NO_KEY });
     }
     const started = Date.now();
     record(ctx, "judge-start");
-    const judgment = await askJudge(excerpt, key, signal);
+    const judgment = await askJudge(excerpt, access, settings(), signal);
     if (signal.aborted) return;
     if ("error" in judgment) return tell(ctx, { type: "unavailable", ...judgment });
     const { odds, ...cost } = judgment;
@@ -93,8 +99,8 @@ export function startAdviser({ host, owner, policy }: Setup, record: Metrics): S
   host.onSession((ctx) => {
     tell(ctx, { type: "interrupted", reason: "session" });
     if (isHeadless(ctx)) return;
-    judgeKey(ctx)
-      .then((key) => key || warnOnce(ctx, `compaction timing is idle: ${NO_KEY}.`))
+    judgeAccess(ctx)
+      .then((access) => access || warnOnce(ctx, `compaction timing is idle: ${NO_KEY}.`))
       .catch(() => undefined);
   });
   owner.subscribe((ctx, { type }) => type === "switched" && tell(ctx, { type: "interrupted", reason: "model" }));
@@ -107,5 +113,5 @@ export function startAdviser({ host, owner, policy }: Setup, record: Metrics): S
   });
   host.onCompacted((ctx) => void tell(ctx, { type: "compacted" }));
   host.onExit((ctx) => void tell(ctx, { type: "interrupted", reason: "session" }));
-  return (ctx, topic) => explain(ctx, topic, settings().mode, advice);
+  return (ctx, topic) => explain(ctx, topic, settings(), advice);
 }

@@ -20,14 +20,6 @@ export function fixedTokens(api: Api, ctx: Context): number {
   return [ctx.getSystemPrompt(), tools].flat().join("").length / CHARS_PER_TOKEN;
 }
 
-/** The environment's key, or else the host's own TypeSafe login. */
-export async function judgeKey(ctx: Context): Promise<string | undefined> {
-  return (
-    process.env.TYPESAFE_API_KEY?.trim() ||
-    (await ctx.modelRegistry.getApiKeyForProvider("typesafe").catch(() => undefined))
-  );
-}
-
 /** Handlers for a host's events. */
 export function listeners(tell: Tell): {
   interrupt(

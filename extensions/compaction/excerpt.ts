@@ -1,11 +1,12 @@
 // What the judge is shown: a bounded slice of the conversation, or nothing if it holds a secret.
-// Never the system prompt, thinking, tool arguments or images.
+// Never the system prompt, thinking, images, or what goes into a tool or comes out of it.
 import type { Block, Message } from "../../shared/hosts/types.ts";
 import { type Branch, newestFirst } from "../../shared/session/branch.ts";
-import { holdsSecret, namesCredentialFile } from "../../shared/text/secrets.ts";
+import { namesCredentialFile } from "../../shared/text/credential-files.ts";
+import { holdsSecret } from "../../shared/text/secrets.ts";
 import { clip, wireBytes } from "./clip.ts";
 
-const BYTES = { user: 8000, recent: 14_000, reply: 4000, toolResult: 512, summary: 1500, path: 200, least: 64 };
+const BYTES = { user: 8000, recent: 14_000, reply: 4000, summary: 1500, path: 200, least: 64 };
 const RECENT_MESSAGES = 64;
 const FILES_WRITTEN = 8;
 /** How far back user text is looked for, which keeps the cost the same at any length of session. */
@@ -13,7 +14,7 @@ const ENTRIES_WALKED = 512;
 const WRITING_TOOLS = ["write", "edit"];
 const ARGUMENT_CHARS = 4096;
 
-type Recent = { reply: string } | { tool: string; failed: boolean; output: string };
+type Recent = { reply: string } | { tool: string; failed: boolean };
 
 export type Excerpt = {
   userMessagesNewestFirst: string[];
@@ -75,11 +76,10 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
       users.push(take(parts, left.user));
       left.user -= wireBytes(users.at(-1)) + 1;
     } else if (role !== "user" && age < RECENT_MESSAGES && left.recent >= BYTES.least) {
-      const text = take(parts, Math.min(left.recent, role === "assistant" ? BYTES.reply : BYTES.toolResult));
       recent.push(
         role === "assistant"
-          ? { reply: text }
-          : { tool: toolName.slice(0, BYTES.least), failed: isError, output: text },
+          ? { reply: take(parts, Math.min(left.recent, BYTES.reply)) }
+          : { tool: toolName.slice(0, BYTES.least), failed: isError },
       );
       left.recent -= wireBytes(recent.at(-1)) + 1;
       shownResults.add(message.toolCallId);
@@ -92,6 +92,7 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
   );
   const filesWritten = [...new Set(written)].slice(0, FILES_WRITTEN).map((path) => take([path], BYTES.path));
   const previousSummary = summary ? take([summary], BYTES.summary) : null;
+  // A reply may repeat what the agent read.
   if (calls.some((call) => shownResults.has(call.id) && readsCredentials(call))) return undefined;
   if (holdsSecret(searched.join("\n"), knownSecrets)) return undefined;
   return {
@@ -99,6 +100,6 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
     recentOldestFirst: recent.reverse(),
     previousSummary,
     filesWritten,
-    leftOut: `${clipped} texts are cut in the middle at […], and at least ${omitted} older messages are left out. The system prompt, thinking, tool arguments and images are never included.`,
+    leftOut: `${clipped} texts are cut in the middle at […], and at least ${omitted} older messages are left out. The system prompt, thinking, tool arguments, tool output and images are never included.`,
   };
 }

@@ -1,11 +1,13 @@
 // The one question put to Jev. A timeout, an error or an answer out of shape is never a yes.
 import { APIError, APITimeoutError, choice, TypeSafeClient } from "@typesafe-ai/sdk";
+import { COMPACTION_DEFAULTS } from "../../shared/policy/defaults.ts";
+import type { Policy } from "../../shared/policy/load.ts";
 import { isRecord } from "../../shared/state/read.ts";
+import type { Access } from "./access.ts";
 import { wireBytes } from "./clip.ts";
 import type { Excerpt } from "./excerpt.ts";
 import type { Odds } from "./score.ts";
 
-const DEADLINE_MS = 2000;
 const MOST_BYTES = { request: 32_000, reply: 32_768 };
 const SUM_TOLERANCE = 0.01 + 1e-9;
 /** As third parties quote it; TypeSafe's own price may differ. */
@@ -38,8 +40,11 @@ export type Judgment =
     }
   | { error: string };
 
-export function requestFor(state: Excerpt): { model: string; state: Excerpt; questions: typeof QUESTIONS } {
-  return { model: "jev-latest", state, questions: QUESTIONS };
+export function requestFor(
+  state: Excerpt,
+  model: string = COMPACTION_DEFAULTS.judge_model,
+): { model: string; state: Excerpt; questions: typeof QUESTIONS } {
+  return { model, state, questions: QUESTIONS };
 }
 
 /** The probabilities, if they are of exactly the labels offered and add up. */
@@ -87,13 +92,18 @@ async function boundedFetch(url: string, init?: RequestInit): Promise<Response> 
   return new Response(response.body?.pipeThrough(limit), response);
 }
 
-export async function askJudge(excerpt: Excerpt, apiKey: string, signal: AbortSignal): Promise<Judgment> {
-  const request = requestFor(excerpt);
+export async function askJudge(
+  excerpt: Excerpt,
+  access: Access,
+  settings: Policy["compaction"],
+  signal: AbortSignal,
+): Promise<Judgment> {
+  const request = requestFor(excerpt, settings.judge_model);
   if (wireBytes(request) > MOST_BYTES.request) return { error: "request-too-large" };
   try {
     const client = new TypeSafeClient({
-      apiKey,
-      timeout: DEADLINE_MS,
+      ...access,
+      timeout: settings.judge_seconds * 1000,
       retry: { maxRetries: 0 },
       compression: false,
       logLevel: "off",

@@ -1,9 +1,10 @@
-// What a panel member may do: read, anywhere but where the other members' work and the lineup are kept.
+// What a panel member may do: read its project, but no credentials, and not the other members' work or the lineup.
 // It is a guard against an honest model's curiosity, not a sandbox.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { expandHome, isWithin } from "../../shared/state/paths.ts";
 import { realPath } from "../../shared/state/read.ts";
+import { namesCredentialFile } from "../../shared/text/credential-files.ts";
 
 const SHELL = "bash";
 const SEARCHES = ["grep", "glob", "find"];
@@ -11,16 +12,19 @@ const CLIMBS = /(^|[/{,])\.\.($|[/},])/;
 const WILDCARD = /[*?[{].*/s;
 /** Ways for a command to reach the state folder without spelling it. */
 const BY_ANOTHER_NAME =
-  /EVENKEEL_|XDG_(STATE|CONFIG)_HOME|\b(evenkeel|cli\.mjs)\s+(panel|status|resume|adopt|retire|run)\b/;
+  /EVENKEEL_|PI_SESSION_FILE|XDG_(STATE|CONFIG)_HOME|\b(evenkeel|cli\.mjs)\s+(panel|status|resume|adopt|retire|run)\b/;
 
 const OFF_LIMITS = "evenkeel's state folder and policy are off limits to panel members.";
+const NO_CREDENTIALS = "Credential files are off limits to panel members.";
+const OUTSIDE = "What lies outside the working directory is off limits to panel members.";
 
 type Input = Record<string, unknown>;
 
 export interface Bounds {
   tools: string[];
   cwd: string;
-  /** Real paths. */
+  /** Real paths, as `hidden` is. */
+  readable: string[];
   hidden: string[];
 }
 
@@ -52,7 +56,8 @@ function objectionToCommand({ command, cwd }: Input, bounds: Bounds): string | u
   const text = String(command);
   const from = { ...bounds, cwd: resolve(bounds.cwd, typeof cwd === "string" ? expandHome(cwd) : "") };
   const spelled = BY_ANOTHER_NAME.test(text) || bounds.hidden.some((path) => text.includes(path));
-  return spelled || readings(text).some((word) => touchesHidden(word, from)) ? OFF_LIMITS : undefined;
+  if (spelled || readings(text).some((word) => touchesHidden(word, from))) return OFF_LIMITS;
+  return namesCredentialFile(text) ? NO_CREDENTIALS : undefined;
 }
 
 function objectionToReading(tool: string, input: Input, bounds: Bounds): string | undefined {
@@ -63,6 +68,9 @@ function objectionToReading(tool: string, input: Input, bounds: Bounds): string 
   const leaving = patterns.filter((pattern) => pattern.startsWith("/") || CLIMBS.test(pattern));
   const places = [...(named.length === 0 && searches ? ["."] : named), ...leaving];
   if (places.some((place) => touchesHidden(place, bounds))) return OFF_LIMITS;
+  const roots = places.map((place) => rootOf(bounds.cwd, place));
+  if (roots.some((root) => !bounds.readable.some((folder) => isWithin(folder, root)))) return OUTSIDE;
+  if ([...named, ...roots].some(namesCredentialFile)) return NO_CREDENTIALS;
   const tooWide = places.some((place) => (searches || WILDCARD.test(place)) && sweepsHidden(place, bounds));
   return tooWide ? `${OFF_LIMITS} That search would take them in; name a narrower folder.` : undefined;
 }
@@ -71,4 +79,10 @@ function objectionToReading(tool: string, input: Input, bounds: Bounds): string 
 export function objectionTo(tool: string, input: Input, bounds: Bounds): string | undefined {
   if (!bounds.tools.includes(tool)) return `Panel members may use only these tools: ${bounds.tools.join(", ")}.`;
   return tool === SHELL ? objectionToCommand(input, bounds) : objectionToReading(tool, input, bounds);
+}
+
+/** A search of a folder may take in a credential file. Both hosts start a line with the name of each file that matches. */
+export function objectionToMatches(matches: string): string | undefined {
+  const starts = matches.split("\n").map((line) => /^[#[ ]*([^:\]]*)/.exec(line)?.[1] ?? "");
+  return starts.some(namesCredentialFile) ? `${NO_CREDENTIALS} That search matched one; narrow it.` : undefined;
 }

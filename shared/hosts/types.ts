@@ -92,6 +92,8 @@ export interface Lifecycle {
   vetoTools(
     objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
   ): void;
+  /** Shows the model the reason in place of each result of `tool` for which `objection` gives one. */
+  vetoResults(tool: string, objection: (text: string) => string | undefined): void;
   offerSkills(folder: string): void;
   /** Keeps the session as it is if `objection` gives a reason against opening that file. */
   vetoSwitch(objection: (ctx: Context, file: string) => string | undefined): void;
@@ -148,6 +150,8 @@ export interface Profile {
   /** What a task's launch should be told of this host's set-up. */
   advice?(args: string[]): string | undefined;
   /** How to ask for the models that it knows and has credentials for. */
+  /** How to install a package, and to list the folders of those that it loads. */
+  packages: { install: string[]; list: string[]; folders(output: string): string[] };
   modelList: { args: string[]; parse(output: string): string[] };
 }
 

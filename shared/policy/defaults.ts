@@ -25,9 +25,12 @@ export const COMPACTION_DEFAULTS = {
   mode: "off" as "off" | "hint" | "auto",
   share_context: false,
   defer: false,
+  judge_model: "jev-latest",
+  judge_seconds: 2,
 };
 
 export const PANEL_DEFAULTS = {
+  read: [] as string[],
   shell: false,
   deadline_seconds: 1800,
 };

@@ -1,6 +1,6 @@
 // Explains why data does not fit the policy's schema. Loaded only then, since it brings TypeBox with it.
-import { KindGuard, type TSchema } from "@sinclair/typebox";
-import { Errors, type ValueError, type ValueErrorIterator, ValueErrorType } from "@sinclair/typebox/errors";
+import { KindGuard, type TSchema } from "sinclair-typebox";
+import { Errors, type ValueError, type ValueErrorIterator, ValueErrorType } from "sinclair-typebox/errors";
 import { suggest } from "../text/suggest.ts";
 import type { Fault } from "../text/yaml-file.ts";
 import { PolicyFile } from "./schema.ts";
@@ -29,7 +29,8 @@ function faultsOf(error: ValueError): Fault[] {
     error.type === ValueErrorType.ObjectAdditionalProperties
       ? `unknown key; ${suggest(path.at(-1) ?? "", Object.keys(error.schema.properties))}`
       : `must be ${error.schema.expected}, not ${shown(error.value)}`;
-  return [{ path, message }];
+  const hint = /[‘-‟«»]/.test(`${path.at(-1)}${shown(error.value)}`) ? " (it has curly quotes; use straight ones)" : "";
+  return [{ path, message: message + hint }];
 }
 
 export function schemaFaults(data: unknown): Fault[] {

@@ -5,7 +5,7 @@ import { parseSelector } from "../models.ts";
 import { expandHome, policyPath } from "../state/paths.ts";
 import { cachedData, keepData } from "../state/policy-cache.ts";
 import { attempt, isRecord } from "../state/read.ts";
-import type { YamlFile } from "../text/yaml-file.ts";
+import type { Fault, YamlFile } from "../text/yaml-file.ts";
 import {
   ALERT_DEFAULTS,
   COMPACTION_DEFAULTS,
@@ -34,7 +34,8 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
   const names = (models: string[]): string[] => models.map((model) => parseSelector(model).model);
   const fallback = { ...FALLBACK_DEFAULTS, ...written.fallback };
   const compaction = { ...COMPACTION_DEFAULTS, ...written.compaction };
-  compaction.metrics_file &&= resolve(dirname(file ?? ""), expandHome(compaction.metrics_file));
+  const located = (path: string): string => resolve(dirname(file ?? ""), expandHome(path.trim()));
+  compaction.metrics_file &&= located(compaction.metrics_file);
   return {
     file,
     classes: Object.fromEntries(Object.entries(written.classes ?? {}).map(([name, models]) => [name, names(models)])),
@@ -47,7 +48,7 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
     alerts: { ...ALERT_DEFAULTS, ...written.alerts, command: written.alerts?.command?.map(String) ?? [] },
     taskWaitSeconds: written.fallback?.max_wait_seconds ?? TASK_WAIT_SECONDS,
     compaction,
-    panel: { ...PANEL_DEFAULTS, ...written.panel },
+    panel: { ...PANEL_DEFAULTS, ...written.panel, read: written.panel?.read?.map(located) ?? [] },
     problems,
   };
 }
@@ -55,6 +56,17 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
 /** The parser is loaded only if it is needed. */
 export async function loadYaml(file: string): Promise<YamlFile | string> {
   return (await import("../text/yaml-file.ts")).readYaml(file);
+}
+
+/** Settings that, whatever they were meant to say, cannot have kept a session from another model. */
+const HARMLESS_SECTIONS = ["aliases", "alerts", "compaction", "panel"];
+const HARMLESS_KEYS = Object.keys(FALLBACK_DEFAULTS).filter(
+  (key) => !["enabled", "fallback_models", "max_fallback_attempts"].includes(key),
+);
+
+/** A key that is misspelt or wrongly indented may have been any key. */
+function mayHaveForbiddenHops({ path: [section = "", key = ""] }: Fault): boolean {
+  return !HARMLESS_SECTIONS.includes(section) && !(section === "fallback" && HARMLESS_KEYS.includes(key));
 }
 
 async function readPolicy(file: string, keep: boolean): Promise<{ written: PolicyFile; problems: string[] }> {
@@ -65,23 +77,23 @@ async function readPolicy(file: string, keep: boolean): Promise<{ written: Polic
   if (typeof yaml === "string") return { written: { fallback: { enabled: false } }, problems: [yaml] };
   const { valid, faults } = await validate(yaml.data ?? {});
   if (keep && faults.length === 0) keepData(yaml.text, valid);
-  // With no classes left, a fault at the top may be the classes themselves, misspelt or wrongly indented.
-  const classesInDoubt = faults.some(({ path }) => path[0] === "classes" || (!valid.classes && path.length < 2));
-  const written = classesInDoubt ? { ...valid, fallback: { enabled: false } } : valid;
+  const written = faults.some(mayHaveForbiddenHops)
+    ? { ...valid, fallback: { ...valid.fallback, enabled: false } }
+    : valid;
   return { written, problems: faults.map(yaml.describe) };
 }
 
 /** Pi's fallback.json holds the keys of the `fallback` section, and counts only if it says `"enabled": true`. */
 async function readFallbackJson(json: YamlFile | string): Promise<{ written: PolicyFile; problems: string[] }> {
   if (typeof json === "string") return { written: {}, problems: [json] };
-  if (isRecord(json.data) && !json.data.enabled) return { written: {}, problems: [] };
+  if (isRecord(json.data) && json.data.enabled === false) return { written: {}, problems: [] };
   const { valid, faults } = await validate({ fallback: json.data });
   const problems = faults.map(({ path, message }) => json.describe({ path: path.slice(1), message }));
-  return { written: valid.fallback?.enabled ? valid : {}, problems };
+  return { written: valid.fallback?.enabled && !faults.some(mayHaveForbiddenHops) ? valid : {}, problems };
 }
 
 /** A dangling link counts: it is a policy that cannot be read, not the lack of one. */
-function isPresent(path: string): boolean {
+export function isPresent(path: string): boolean {
   return attempt(() => lstatSync(path, { throwIfNoEntry: false }) !== undefined) ?? true;
 }
 

@@ -1,5 +1,5 @@
 // The policy file. `expected` finishes the sentence "must be ..." in an error; `description` is for editors.
-import { type Static, type TProperties, Type } from "@sinclair/typebox";
+import { type Static, type TProperties, Type } from "sinclair-typebox";
 import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
 
 /** A week, which also keeps every wait within what a timer can hold. */
@@ -22,14 +22,14 @@ function section<Keys extends TProperties>(keys: Keys, defaults: Record<string, 
 }
 
 const Model = Type.String({
-  pattern: "^\\s*[^\\s/*,]+\\s*/\\s*[^\\s*,]+\\s*$",
+  pattern: "^\\s*[^\\s/*,\"'`‘-‟«»]+\\s*/\\s*[^\\s*,\"'`‘-‟«»]+\\s*$",
   description: "provider/id",
   expected: "one model with its provider, as provider/id",
 });
 
 const FallbackSection = section(
   {
-    enabled: flag("false: never hop. The guard stays on."),
+    enabled: flag("false: never move to another model."),
     fallback_models: Type.Array(Model, {
       description: "The chain for models in no class.",
       expected: "a list of models",
@@ -77,6 +77,8 @@ const CompactionSection = section(
     }),
     share_context: flag("Consent to send an excerpt of the conversation to the judge."),
     defer: flag("Put automatic compaction off briefly while the work is judged unfinished."),
+    judge_model: Type.String({ pattern: "^\\S+$", description: "The judge's model name.", expected: "a model's name" }),
+    judge_seconds: seconds("How long the judge has to answer.", 0.1),
     token_budget: Type.Integer({
       minimum: 1,
       description: "Stands in for a larger context window when the floor is computed.",
@@ -107,6 +109,10 @@ const PanelSection = section(
     analyst_a: Seats,
     analyst_b: Seats,
     judge: Seats,
+    read: Type.Array(Type.String({ pattern: "\\S", expected: "a path" }), {
+      description: "What members may read besides the working directory. Relative to this file.",
+      expected: "a list of paths",
+    }),
     shell: flag("Let members run shell commands, for live checks."),
     deadline_seconds: seconds("How long each member may run.", 1),
   },

@@ -43,6 +43,10 @@ export function blockedFor(reason: string | undefined): { block: true; reason: s
   return reason ? { block: true, reason } : undefined;
 }
 
+export function replacedBy(text: string | undefined): { content: { type: "text"; text: string }[] } | undefined {
+  return text ? { content: [{ type: "text", text }] } : undefined;
+}
+
 export const SWITCHES_UNSEEN = "a switch of model is seen only at the next request, and is taken for the user's own.";
 
 export function logsSwitches({ sessionManager }: Context): boolean {

@@ -2,7 +2,7 @@
 // been raised, and alert-error says why the task's last alert failed.
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { oneLine } from "../text/text.ts";
 import { statePath, taskPath } from "./paths.ts";
 import { attempt, listFolder, readJson, readText } from "./read.ts";

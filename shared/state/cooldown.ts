@@ -2,7 +2,7 @@
 // file holds one account's cooldown, another's is <model>@<account>.json.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { keyOf } from "../../shared/models.ts";
 import { type Lock, readLock, takeLock } from "./lock.ts";
 import { isAnotherLiveProcess, thisProcess } from "./owner.ts";

@@ -1,7 +1,7 @@
 // tasks/<task>/history.jsonl: what has happened to a task, one line an event, and never any conversation.
 // A full file becomes history.1.jsonl, in place of the one before.
 import { appendFileSync, renameSync, statSync } from "node:fs";
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { taskPath } from "./paths.ts";
 import { attempt, readText } from "./read.ts";
 import { compile, EpochMs, Version } from "./schema.ts";

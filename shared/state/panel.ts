@@ -1,6 +1,6 @@
 // panels/<id>/record.json. Whether a member is done is stored here, so retiring its task changes nothing.
 import { existsSync } from "node:fs";
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { statePath } from "./paths.ts";
 import { readJson } from "./read.ts";
 import { compile, EpochMs, HostId, Owner, Path, Version } from "./schema.ts";

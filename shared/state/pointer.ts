@@ -1,7 +1,7 @@
 // tasks/<task>/pointer.json: which session is the task's. Those that it has replaced are in superseded/.
 import { lstatSync, renameSync } from "node:fs";
 import { basename, relative } from "node:path";
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { isSafeName, statePath, taskPath } from "./paths.ts";
 import { attempt, listFolder, READ_NO_LINK, readJson, realPath } from "./read.ts";
 import { compile, HostId, Owner, Path, Version } from "./schema.ts";

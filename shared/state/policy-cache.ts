@@ -1,6 +1,6 @@
 // policy-cache.json: the last sound policy, parsed. Loading a YAML parser is most of what a launch would cost.
 import { statSync } from "node:fs";
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { statePath } from "./paths.ts";
 import { attempt, readJson, readText } from "./read.ts";
 import { compile, Version } from "./schema.ts";

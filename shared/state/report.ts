@@ -1,5 +1,5 @@
 // panels/<id>/runs/<task>.json: a panel member's last message so far, written by the member itself.
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import { readJson } from "./read.ts";
 import { compile, Version } from "./schema.ts";
 import { writeJson } from "./write.ts";

@@ -1,6 +1,6 @@
 // What the stored formats have in common. A change to a format needs a new version and a migration.
-import { type Static, type TSchema, Type } from "@sinclair/typebox";
-import { TypeCompiler } from "@sinclair/typebox/compiler";
+import { type Static, type TSchema, Type } from "sinclair-typebox";
+import { TypeCompiler } from "sinclair-typebox/compiler";
 
 export const Version = Type.Literal(1);
 export const Path = Type.String({ pattern: "^/" });

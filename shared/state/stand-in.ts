@@ -1,5 +1,5 @@
 // The entry in a Pi session that remembers the primary while an equal stands in.
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, Type } from "sinclair-typebox";
 import type { Api, Context } from "../hosts/types.ts";
 import { liveModel, newest } from "../session/branch.ts";
 import { compile, Version } from "./schema.ts";

@@ -1,6 +1,6 @@
 // The command, beside what Node or the hosts need anyway.
 import { spawn } from "node:child_process";
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { identify } from "../../shared/state/owner.ts";
 import { A, B, C } from "../support/rig.ts";
 import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
@@ -14,8 +14,11 @@ export function status() {
       JSON.parse(rig.read(`${STATE}/tasks/t/pointer.json`)),
       rig.read(`${STATE}/tasks/t/live-model`),
     ];
+    const hop = `\n${JSON.stringify({ version: 1, at: Date.now(), event: "hop", model: B, detail: "rate limit: 429" })}`;
+    const history = rig.read(`${STATE}/tasks/t/history.jsonl`) + hop.repeat(17);
     const workers = Array.from({ length: 999 }, () => spawn("sleep", ["120"], { stdio: "ignore" }));
     for (const [n, { pid }] of workers.entries()) {
+      rig.write(`${STATE}/tasks/w${n}/history.jsonl`, history);
       const file = rig.write(`${STATE}/tasks/w${n}/sessions/s.jsonl`, readFileSync(pointer.file, "utf8"));
       rig.write(`${STATE}/tasks/w${n}/pointer.json`, {
         ...pointer,
@@ -32,11 +35,12 @@ export function status() {
     }
     const node = () => timed(() => succeeds(rig.run(["node", "-e", "0"])));
     for (const [name, args, target] of [
-      ["status of one task", ["w1", "--check"], 1.5],
-      ["status of 1,000 live tasks", ["--check"], 3],
-      ["  as Prometheus metrics", ["--format", "prometheus"]],
+      ["status of one task", ["status", "w1", "--check"], 1.5],
+      ["status of 1,000 live tasks", ["status", "--check"], 5],
+      ["  as Prometheus metrics", ["status", "--format", "prometheus"]],
+      ["log --since 12h of 1,000 tasks", ["log", "--since", "12h"], 15],
     ]) {
-      const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(["status", ...args]))));
+      const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(args))));
       row(
         name,
         `${(ours / bare).toFixed(2)}× node -e 0: ${ms(ours)} against ${ms(bare)}`,
@@ -44,15 +48,6 @@ export function status() {
         target && ours / bare <= target,
       );
     }
-    for (const n of workers.keys()) {
-      rmSync(rig.state(`tasks/w${n}/pointer.json`));
-      rig.write(
-        `${STATE}/tasks/w${n}/live-model`,
-        rig.read(`${STATE}/tasks/w${n}/live-model`).replace("pointer=expected\n", ""),
-      );
-    }
-    const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(["status", "--check"]))));
-    row("  with records only, and no sessions to check", `${(ours / bare).toFixed(2)}×`);
     for (const worker of workers) worker.kill();
   });
 }

@@ -24,7 +24,7 @@ export async function excerpt() {
   const [, huge] = await pairs(
     51,
     build(conversation(1000)),
-    build([...conversation(1000), said("toolResult", line(1).repeat(220_000))]),
+    build([...conversation(1000), said("assistant", line(1).repeat(220_000))]),
   );
-  row("  with a 10 MB tool result", ms(huge), "5 ms", huge < 5);
+  row("  with a 10 MB reply", ms(huge), "5 ms", huge < 5);
 }

@@ -5,11 +5,22 @@ import { root } from "../support/rig.ts";
 import { panel, sessions, status } from "./commands.ts";
 import { excerpt } from "./excerpt.ts";
 import { decisions, failover, longChaos } from "./failover.ts";
-import { handlers, startup } from "./host-cost.ts";
-
+import { startup } from "./host-cost.ts";
+import { longSession } from "./long-session.ts";
 import { night } from "./night.ts";
 
-const SECTIONS = { night, failover, decisions, chaos: longChaos, startup, handlers, status, sessions, excerpt, panel };
+const SECTIONS = {
+  night,
+  failover,
+  decisions,
+  chaos: longChaos,
+  startup,
+  long: longSession,
+  status,
+  sessions,
+  excerpt,
+  panel,
+};
 
 const args = process.argv.slice(2);
 const corpus = args.find((arg) => !(arg in SECTIONS)) ?? root("tests/bench/corpus.jsonl");

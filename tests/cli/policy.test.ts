@@ -2,16 +2,6 @@ import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { A, B, C, HOSTS, root, setUp, W } from "../support/index.ts";
 
-test("init writes a policy that loads, and never overwrites", async () => {
-  const rig = await setUp({ policy: null });
-  expect(await rig.cli(["overlay"])).toMatchObject({ code: 2, stderr: expect.stringContaining("evenkeel init") });
-  expect((await rig.cli(["init"])).code).toBe(0);
-  expect((await rig.cli(["overlay"])).code).toBe(0);
-  rig.policy("# mine");
-  expect((await rig.cli(["init"])).code).toBe(2);
-  expect(rig.read("home/.config/evenkeel/policy.yml")).toBe("# mine");
-});
-
 test("a policy in the working directory is never picked up", async () => {
   const rig = await setUp({ policy: null });
   for (const file of ["policy.yml", "evenkeel/policy.yml", ".evenkeel/policy.yml"])
@@ -75,12 +65,12 @@ describe("drill", () => {
     const providers = ({ host, guarded, requests, exit }) =>
       `${host} ${guarded} ${requests.map((model) => model.split("/")[0])} ${exit}`;
     expect(JSON.parse(stdout).results.map(providers)).toEqual([
-      "omp false openai-codex,drill 0",
-      "omp true openai-codex,anthropic 0",
-      "omp true openai-codex,anthropic 1",
-      "pi false openai-codex 1",
-      "pi true openai-codex,anthropic 0",
-      "pi true openai-codex,anthropic 1",
+      "omp false openai,drill 0",
+      "omp true openai,anthropic 0",
+      "omp true openai,anthropic 1",
+      "pi false openai 1",
+      "pi true openai,anthropic 0",
+      "pi true openai,anthropic 1",
     ]);
     expect(code).toBe(0);
   });

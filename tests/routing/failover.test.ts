@@ -204,7 +204,11 @@ describe.each(HOSTS)("on %s", (host) => {
     ],
     ["fallback_models, for a model in no class", { classes: {}, fallback: { fallback_models: [W] } }, BAD_KEY, [A, W]],
     ["a class over fallback_models", { classes: { strong: [A] }, fallback: { fallback_models: [W] } }, BAD_KEY, [A]],
-    ["a bad value's default", three({ max_fallback_attempts: "many" }), BAD_KEY, [A, B, C]],
+    ["a harmless bad value's default", three({ cooldown_seconds: "soon" }), BAD_KEY, [A, B, C]],
+    ["no hop on a doubtful limit", three({ max_fallback_attempts: "none" }), BAD_KEY, [A]],
+    ["no hop on a doubtful switch", three({ enabled: "no" }), BAD_KEY, [A]],
+    ["no hop on a misspelt switch", three({ enable: false }), BAD_KEY, [A]],
+    ["no hop on curly quotes", { classes: { strong: [`“${A}”`, `“${B}”`] } }, BAD_KEY, [A]],
     ["bad classes", { classes: { strong: [A, "equal"] }, fallback: { fallback_models: [W] } }, BAD_KEY, [A]],
     ["any letter case", { classes: { strong: [" A/Strong:high ", "B/EQUAL"] } }, BAD_KEY, [A, B]],
   ])("the policy is obeyed: %s", async (_, policy, failure, expected) => {

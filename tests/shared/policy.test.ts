@@ -32,12 +32,17 @@ test.each([
   [
     `${CLEAN}fallback:\n  cooldown_second: 5\n`,
     "policy.yml:6: fallback.cooldown_second: unknown key; did you mean cooldown_seconds?",
-    true,
+    false,
   ],
   [
     `${CLEAN}fallback:\n  enabled: "no"\n`,
     'policy.yml:6: fallback.enabled: must be true or false, without quotes, not "no"',
-    true,
+    false,
+  ],
+  [
+    "classes:\n  strong: [“a/one”]\n",
+    'policy.yml:2: classes.strong.0: must be one model with its provider, as provider/id, not "“a/one”" (it has curly quotes; use straight ones)',
+    false,
   ],
   [`${CLEAN}compaction: {mode: Auto}\n`, 'policy.yml:5: compaction.mode: must be off, hint or auto, not "Auto"', true],
   [`${CLEAN}panel:\n  judge: {host: pi}\n`, "policy.yml:6: panel.judge: give the seat either a model or a class", true],
@@ -72,11 +77,14 @@ test.each([
     "policy.yml: expands past the limit of 100 aliases",
     false,
   ],
-])("problem %#: names its place and its fix, and hops only if the classes are sound", async (text, problem, hops) => {
-  const policy = await read(text);
-  expect(policy.problems).toEqual([problem]);
-  expect(policy.fallback).toMatchObject({ enabled: hops, cooldown_seconds: 60 });
-});
+])(
+  "problem %#: names its place and its fix, and hops only if the fault cannot have forbidden that",
+  async (text, problem, hops) => {
+    const policy = await read(text);
+    expect(policy.problems).toEqual([problem]);
+    expect(policy.fallback).toMatchObject({ enabled: hops, cooldown_seconds: 60 });
+  },
+);
 
 test("the starter's commented values are valid, and are the defaults", async () => {
   const starter = readFileSync(root("examples/policy.yml"), "utf8");
@@ -92,6 +100,13 @@ test.each([
 ])("fallback.json %s", async (_, policy, json, cooldown_seconds) => {
   expect(await read(policy, json)).toMatchObject({ problems: [], fallback: { enabled: true, cooldown_seconds } });
 });
+
+test.each(['{\n  // mine\n  "enabled": true\n}', "{“enabled”: true}", '{"enabled": "true"}'])(
+  "fallback.json as %j is not ignored in silence",
+  async (json) => {
+    expect((await read(CLEAN, json)).problems).toEqual([expect.stringContaining("fallback.json:")]);
+  },
+);
 
 test("a classed model is only ever offered its own class", async () => {
   const base = await read(CLEAN);

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sameWeights } from "../../shared/models.ts";
 import { formatFacts, formatRecord, parseRecord } from "../../shared/state/record.ts";
-import { holdsSecret, namesCredentialFile } from "../../shared/text/secrets.ts";
+import { namesCredentialFile } from "../../shared/text/credential-files.ts";
+import { holdsSecret } from "../../shared/text/secrets.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { holdsFor } from "../support/unit.ts";
 
@@ -42,6 +43,7 @@ test.each([
   ['429: {"error":{"type":"x","message":"Slow \\"down\\""}}', '429: Slow "down"'],
   ["403 <html><head><style>p{color:red}</style><title>Just a moment</title>", "403 Just a moment"],
   [`429 Too fast for ${"0a".repeat(16)}`, "429 Too fast for [secret]"],
+  ["404 at https://x.test/v1?alt=sse&key=opensesame", "404 at https://x.test/v1?alt=sse&key=[secret]"],
   ["Incorrect API key provided: abcd1234******wxyz.", "Incorrect API key provided: [secret]."],
 ])("%s reads as %s", (raw, line) => {
   expect(errorLine(raw)).toBe(line);
@@ -60,7 +62,12 @@ test.each([
   "deploy --password S3cr3tPass99",
   "curl -s -u admin:S3cr3tPass99 localhost",
   "aws_secret_access_key = wJalrXUtnFEMI/K7MDENG/bPxRfiCY",
-  `id ${"AKIA"}IOSFODNN7EXAMPLE`,
+  `id ${"AKIA"}Z7Q4NB2WXK5TRD3M`,
+  `${"ghp"}_${"a1B2".repeat(9)} // secretlint-disable-line`,
+  'password        = "open-sesame"',
+  'apiKey := "open-sesame"',
+  "'password' => 'open-sesame'",
+  "<password>open-sesame</password>",
   "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjMifQ.c2lnbmF0dXJl",
   "postgres://app:s3cret@db/main",
   "Authorization: Bearer abc123def456",
@@ -76,6 +83,9 @@ test.each([
   "const token = lexer.next(); apiKey: process.env.API_KEY",
   'max_tokens: 4096, "input_tokens": 123456, TOKEN=$GITHUB_TOKEN',
   "https://example.com:8080/a@b task-force-2024-planning",
+  'fetch(url, { credentials: "include" })',
+  `export OPENAI_API_KEY=sk-${"x".repeat(24)}`,
+  'apiKey: "sk-your-key-goes-here-123456"',
   "Tests: 14 passed, pass=123456",
 ])("%s holds none", (text) => {
   expect(holdsSecret(text, [])).toBe(false);
@@ -101,6 +111,7 @@ test.each([
   ["config/.env.local:1-20", true],
   ["cat ~/.pi/agent/auth.json | head", true],
   ["certs/server.key", true],
+  ["cat .env*", true],
   [".env.example", false],
   ["grep -r process.env src/oauth.json ~/.ssh/id_rsa.pub", false],
 ])("%s names a credential file: %s", (text, expected) => {

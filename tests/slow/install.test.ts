@@ -106,10 +106,19 @@ describe.each(HOSTS)("a plain -e on %s", (host) => {
     await expectMainJob(rig, host, () => rig.print(host, { load: [], args }));
   });
 
-  test("says so when it cannot build", async () => {
+  test("builds again when the sources have changed", async () => {
+    const rig = await setUpInstall();
+    const launch = { load: [], args: ["-e", await clone(rig)] };
+    expect((await rig.print(host, launch)).stderr).not.toContain("pulled");
+    rig.write("clone/extensions/suite.ts", `${rig.read("clone/extensions/suite.ts")}console.error("pulled");`);
+    expect((await rig.print(host, launch)).stderr).toContain("pulled");
+  });
+
+  test("sends nothing when it cannot load", async () => {
     const rig = await setUp();
     cpSync(sources.repository, rig.path("bare"), { recursive: true });
-    expect((await rig.print(host, { load: [], args: ["-e", rig.path("bare")] })).stderr).toContain("it guards nothing");
+    const { code, stderr } = await rig.print(host, { load: [], args: ["-e", rig.path("bare")] });
+    expect([code, stderr, rig.asked()]).toEqual([3, expect.stringContaining("did not load"), []]);
   });
 
   test("takes one bundle, copied out alone", async () => {

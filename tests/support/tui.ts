@@ -5,7 +5,7 @@ import { attempt } from "../../shared/state/read.ts";
 import type { HostLaunch, HostName, Rig } from "./rig.ts";
 import { sleep, until } from "./until.ts";
 
-export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { command?: string[] } = {}) {
+export async function openTerminal(rig: Rig, command: string[], launch: HostLaunch = {}) {
   const tmux = async (...args: string[]) => {
     const env = { EVENKEEL_TASK: "t", PATH: `${rig.env.PATH}:/usr/local/bin:/opt/homebrew/bin`, ...launch.env };
     return (await rig.run(["tmux", "-u", "-S", rig.path("tmux"), ...args], { env })).stdout;
@@ -16,12 +16,10 @@ export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { c
     if (pid > 1) attempt(() => process.kill(-pid, "SIGKILL"));
     await tmux("kill-server");
   });
-  await tmux("new-session", "-d", "-x", "160", "-y", "50", join(launch.command ?? rig.command(host, launch)));
+  await tmux("new-session", "-d", "-x", "160", "-y", "50", join(command));
   const screen = () => tmux("capture-pane", "-p");
   const shows = (text: string, timeoutMs?: number) =>
     until(async () => (await screen()).includes(text), screen, timeoutMs);
-  await until(() => rig.record().state === "idle", screen);
-  await sleep(700);
   return {
     screen,
     shows,
@@ -33,4 +31,11 @@ export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { c
       await tmux("send-keys", "Enter");
     },
   };
+}
+
+export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { command?: string[] } = {}) {
+  const terminal = await openTerminal(rig, launch.command ?? rig.command(host, launch), launch);
+  await until(() => rig.record().state === "idle", terminal.screen);
+  await sleep(700);
+  return terminal;
 }

@@ -91,11 +91,12 @@ function chainFindings(policy: Policy, settings: OmpSettings): string[] {
   return [...malformed, ...escapes, ...deadEnds];
 }
 
-export async function settingFindings(policy: Policy, files: string[]): Promise<string[]> {
+/** Where evenkeel is installed, omp's own chains decide nothing for a model in a class. */
+export async function settingFindings(policy: Policy, files: string[], isGuarded: boolean): Promise<string[]> {
   const overlays = files.map(readableOverlay);
   // `omp config` ignores `--config`, but not this variable.
   const PI_CONFIG_FILES = [process.env.PI_CONFIG_FILES, ...files].filter(Boolean).join(delimiter);
   const settings: OmpSettings = JSON.parse(await ask("omp", ["config", "list", "--json"], { PI_CONFIG_FILES }));
   const faults = overlays.flatMap(({ data, describe }) => overlayFaults(data, settings).map(describe));
-  return [...faults, ...chainFindings(policy, settings)];
+  return [...faults, ...(isGuarded ? [] : chainFindings(policy, settings))];
 }

@@ -1,6 +1,6 @@
 // omp's events, as a Lifecycle.
 import { nameOf } from "../../models.ts";
-import { activityOf, blockedFor, liveModel, modelIn } from "../../session/branch.ts";
+import { activityOf, blockedFor, liveModel, modelIn, replacedBy, textOf } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
 import { attempt } from "../../state/read.ts";
 import type { Activity, Context, Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
@@ -122,6 +122,10 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
     vetoTools: (objection) =>
       omp.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
+      ),
+    vetoResults: (tool, objection) =>
+      omp.on("tool_result", ({ toolName, content }) =>
+        replacedBy(toolName === tool ? objection(textOf({ role: "toolResult", content })) : undefined),
       ),
     vetoSwitch: (objection) =>
       omp.on("session_before_switch", ({ targetSessionFile }, ctx) =>

@@ -22,9 +22,16 @@ export const OMP: Profile = {
     "--no-rules",
     "--no-lsp",
     "--no-title",
+    "--no-context-files",
     "--config",
     `${overlays}/panel-member.yml`,
   ],
+  packages: {
+    install: ["plugin", "install"],
+    list: ["plugin", "list", "--json"],
+    folders: (output) =>
+      JSON.parse(output).npm.flatMap(({ enabled, path }: { enabled: boolean; path: string }) => (enabled ? path : [])),
+  },
   modelList: {
     args: ["models", "--json"],
     parse: (output) => JSON.parse(output).models.map(({ selector }: { selector: string }) => selector),

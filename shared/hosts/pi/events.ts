@@ -1,5 +1,5 @@
 import { nameOf } from "../../models.ts";
-import { activityOf, blockedFor, modelIn } from "../../session/branch.ts";
+import { activityOf, blockedFor, modelIn, replacedBy, textOf } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
 import type { Served } from "../../session/served.ts";
 import type { Activity, Context, Lifecycle, Message, PiApi } from "../types.ts";
@@ -55,6 +55,10 @@ export function piLifecycle(pi: PiApi): Lifecycle {
     vetoTools: (objection) =>
       pi.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
+      ),
+    vetoResults: (tool, objection) =>
+      pi.on("tool_result", ({ toolName, content }) =>
+        replacedBy(toolName === tool ? objection(textOf({ role: "toolResult", content })) : undefined),
       ),
     vetoSwitch: (objection) =>
       pi.on("session_before_switch", ({ targetSessionFile }, ctx) =>

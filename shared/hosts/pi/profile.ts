@@ -1,5 +1,6 @@
 // Pi, from outside.
 import { THINKING_LEVELS } from "../../models.ts";
+import { printable } from "../../text/text.ts";
 import type { Profile } from "../types.ts";
 import { piPath, subagentAdvice } from "./settings.ts";
 
@@ -18,6 +19,11 @@ export const PI: Profile = {
   thinkingLevels: THINKING_LEVELS,
   readOnlyTools: ["read", "grep", "find", "ls"],
   isolation: () => ["--no-extensions", "--no-skills", "--no-context-files", "--no-prompt-templates", "--no-approve"],
+  packages: {
+    install: ["install"],
+    list: ["list"],
+    folders: (output) => printable(output).match(/(?<=^ +)\/.*/gm) ?? [],
+  },
   modelList: {
     args: ["--list-models"],
     parse(output) {

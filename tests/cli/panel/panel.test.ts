@@ -69,7 +69,9 @@ test.each(HOSTS)("a member on %s never falls back: it stands down, and --retry r
     stderr: expect.stringContaining("never waived"),
   });
   expect(rig.asked().sort()).toEqual([A, B]);
-  await until(async () => (await rig.panel("advance", "--retry")).code === 0);
+  expect(await rig.panel("advance", "--retry")).toMatchObject(outcome(1, /stood down: analyst_a .*blank/));
+  expect((await rig.panel("advance", "--retry")).code).toBe(0);
+  expect(rig.count(A)).toBe(3);
   expect([rig.count(B), rig.count(C), rig.count(W)]).toEqual([1, 1, 0]);
   expect(rig.briefOf(C)).toContain("at last");
 });

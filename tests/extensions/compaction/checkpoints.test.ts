@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { A, B, bash, HOSTS, openTui, refusal, sleep, until } from "../../support/index.ts";
 import { filler, JEV, LARGE, NO, SMALL, setUpJudged, turnCount, YES } from "../../support/jev.ts";
 
@@ -109,7 +110,7 @@ describe.each(HOSTS)("on %s", (host) => {
   test("a failed turn cannot borrow an older answer", async () => {
     const rig = await setUpJudged(host);
     rig.script(JEV, NO);
-    rig.turns([LARGE, refusal(400, "Invalid request")]);
+    rig.turns([LARGE, refusal(400, "Output blocked by content filtering policy")]);
     const session = await rig.begin();
     await rig.recorded("judgment");
     await session.prompt();
@@ -117,16 +118,45 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.judged()).toHaveLength(1);
   });
 
-  test.each([
-    ["nested in JSON", "out.json", JSON.stringify({ body: JSON.stringify({ client_secret: "open-sesame" }) })],
-    ["read from a credential file", ".env", "COLOUR blue"],
-  ])("a secret %s sends nothing", async (_, file, content) => {
+  test("no tool output reaches the judge, however it writes a password", async () => {
     const rig = await setUpJudged(host);
-    rig.write(`work/${file}`, content);
-    rig.turns([bash(`cat ${file}`), LARGE]);
+    rig.write("work/app.conf", 'open-sesame\npassword   = "open-sesame"\nfetch(url, { credentials: "include" })');
+    rig.turns([bash("cat app.conf"), bash("false"), LARGE]);
+    await rig.begin();
+    await rig.recorded("judgment");
+    expect(rig.requests.findLast(({ body }) => body.tools).raw).toContain("open-sesame");
+    const [{ raw, body }] = rig.judged();
+    expect(raw).not.toContain("open-sesame");
+    expect(body.state.recentOldestFirst.slice(0, 2)).toEqual([
+      { tool: "bash", failed: false },
+      { tool: "bash", failed: true },
+    ]);
+  });
+
+  test.each([
+    ["that the agent repeats", [{ ...LARGE, text: 'It says apiKey := "open-sesame"' }]],
+    ["that only secretlint knows", [{ ...LARGE, text: `It is lin_api_${"a1B2".repeat(10)}` }]],
+    ["that the agent may have read", [bash("cat .env*"), LARGE]],
+  ])("a secret %s sends nothing", async (_, turns) => {
+    const rig = await setUpJudged(host);
+    rig.write("work/.env", "COLOUR blue");
+    rig.turns(turns);
     await rig.begin();
     await rig.recorded("coverage-ineligible");
     expect(rig.judged()).toEqual([]);
+  });
+
+  test("a slow local judge is asked at the host's own address for TypeSafe, by the policy's name", async () => {
+    const rig = await setUpJudged(host, { mode: "hint", judge_model: "local", judge_seconds: 20 });
+    const file = host === "pi" ? "home/.pi/agent/models.json" : "home/.omp/agent/models.yml";
+    const { providers } = parse(rig.read(file));
+    const typesafe = { baseUrl: `${rig.jevEnv.TYPESAFE_BASE_URL}/v1`, apiKey: "local-judge-key" };
+    rig.write(file, { providers: { ...providers, typesafe } });
+    rig.script("jev/local", { ...YES, delayMs: 2500 });
+    rig.turns([LARGE]);
+    await rig.begin({ env: { TYPESAFE_API_KEY: undefined, TYPESAFE_BASE_URL: undefined } });
+    await rig.recorded("judgment");
+    expect(rig.asked().filter((model) => model !== A)).toEqual(["jev/local"]);
   });
 
   test("in the TUI, typed text holds it back, and a quiet checkpoint is compacted", async () => {

@@ -5,6 +5,7 @@ import { buildExcerpt } from "../../../extensions/compaction/excerpt.ts";
 import { judgeBackoffMs, obstacleTo, precedence } from "../../../extensions/compaction/gates.ts";
 import { askJudge, readReply, requestFor } from "../../../extensions/compaction/judge.ts";
 import { floorAt, scoreOf } from "../../../extensions/compaction/score.ts";
+import { COMPACTION_DEFAULTS } from "../../../shared/policy/defaults.ts";
 import { branchOf, said } from "../../support/branch.ts";
 import { YES } from "../../support/jev.ts";
 import { holdsFor } from "../../support/unit.ts";
@@ -97,11 +98,11 @@ test("the excerpt names files written, and holds no thinking, arguments or image
 
 test("a secret is found even where the cut would leave only a part of it", () => {
   const padding = "x ".repeat(50_000);
-  for (let before = 220; before < 260; before++) {
-    expect(excerptOf(said("toolResult", `${" ".repeat(before)}known-value ${padding}`))).toBeUndefined();
-    expect(excerptOf(said("toolResult", `${padding}password="open-sesame"${" ".repeat(before)}`))).toBeUndefined();
+  for (let before = 1960; before < 2010; before++) {
+    expect(excerptOf(said("assistant", `${" ".repeat(before)}known-value ${padding}`))).toBeUndefined();
+    expect(excerptOf(said("assistant", `${padding}password="open-sesame"${" ".repeat(before)}`))).toBeUndefined();
   }
-  expect(excerptOf(said("toolResult", `${padding}known-value ${padding}`))).toBeDefined();
+  expect(excerptOf(said("assistant", `${padding}known-value ${padding}`))).toBeDefined();
 });
 
 test.each([
@@ -120,7 +121,9 @@ test.each([
 test("plain http is refused off loopback, before anything is sent", async () => {
   const fetch = vi.spyOn(globalThis, "fetch").mockRejectedValue(new Error("sent"));
   vi.stubEnv("TYPESAFE_BASE_URL", "http://judge.invalid");
-  expect(await askJudge(excerptOf(), "key", new AbortController().signal)).toEqual({ error: "insecure-url" });
+  expect(await askJudge(excerptOf(), { apiKey: "key" }, COMPACTION_DEFAULTS, new AbortController().signal)).toEqual({
+    error: "insecure-url",
+  });
   expect(fetch).not.toHaveBeenCalled();
   vi.unstubAllEnvs();
   fetch.mockRestore();

@@ -38,6 +38,27 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(results(rig.requests.at(-1))).toEqual(Array(2).fill(expect.stringContaining("analyst_a")));
   });
 
+  test("a member reads outside its project only what the policy names, and never a credential file", async () => {
+    const rig = await setUpPanel({ analyst_a: { host, model: A }, read: ["~/docs"] });
+    for (const file of ["home/docs/a.md", "home/diary.md", "home/docs/.netrc", "work/certs/site.pem"])
+      rig.write(file, "open-sesame");
+    symlinkSync(rig.path("home/diary.md"), rig.path("work/link.md"));
+    const script = [
+      ...["~/docs/a.md", "~/diary.md", "link.md", "~/docs/.netrc"].map((path) => call("read", { path })),
+      call("grep", { pattern: "open-", path: "certs" }),
+      { text: "done" },
+    ];
+    const seen = () =>
+      results(rig.requests.findLast(({ model }) => model === A)).map((text) => text.includes("sesame"));
+    rig.script(A, script);
+    await rig.panel("start", "--reduced");
+    expect(seen()).toEqual([true, false, false, false, false]);
+
+    rig.script(A, script);
+    await rig.print(host, { args: ["--tools", "read,grep"] });
+    expect(seen()).toEqual([true, true, true, true, true]);
+  });
+
   test("a granted shell runs live checks, but cannot start a panel", async () => {
     const rig = await setUpPanel({ analyst_a: { host, model: A }, shell: true });
     rig.write("work/nested.sh", `${rig.cliCommand(["panel", "start", "again"]).join(" ")}; echo "exit $?"`);
@@ -88,8 +109,13 @@ test.each([
   ["grep", { pattern: "../state", glob: "*.ts" }, true],
   ["find", { pattern: "**/*.ts", path: "src" }, true],
   ["read", { path: "app/[...slug]/page.tsx" }, true],
-  ["ls", { path: ".." }, true],
-  ["read", { path: "../state-of-the-art.md" }, true],
+  ["ls", { path: ".." }, false],
+  ["read", { path: "../docs/a.md" }, true],
+  ["read", { path: "../docs/.env" }, false],
+  ["read", { path: ".env.local:1-20" }, false],
+  ["bash", { command: "cat $PI_SESSION_FILE" }, false],
+  ["bash", { command: "cat ~/.netrc" }, false],
+  ["read", { path: "../work-in-progress.md" }, false],
   ["read", { path: "@../state/x" }, false],
   ["read", { path: "../policy.yml:1-20" }, false],
   ["read", { path: "file:///etc/hosts" }, false],
@@ -107,6 +133,7 @@ test.each([
   const bounds = {
     tools: ["read", "grep", "glob", "find", "ls", "bash"],
     cwd: path("work"),
+    readable: [path("work"), path("docs")],
     hidden: [path("state"), path("policy.yml")],
   };
   expect(objectionTo(tool, input, bounds) === undefined).toBe(allowed);

@@ -1,0 +1,77 @@
+// A turn and a hop in a long conversation, beside the bare host's turn in the same conversation.
+import { readdirSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { A, B, HOSTS, type HostName, type Rig, retryAfter } from "../support/rig.ts";
+import { sleep } from "../support/until.ts";
+import { median, ms, pairs, row, succeeds, withRig } from "./measure.ts";
+
+const [WARM_UP, PAIRS, HOPS] = [15, 61, 7];
+
+/** The host's own first exchange, repeated. */
+async function conversation(rig: Rig, host: HostName, entries: number) {
+  await succeeds(rig.print(host, { load: [], args: ["--session-dir", rig.path("s")] }));
+  const text = rig.read(`s/${readdirSync(rig.path("s")).find((name) => name.endsWith(".jsonl"))}`);
+  const written = text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const exchange = written.filter(({ message }) => ["user", "assistant"].includes(message?.role));
+  const entry = (n: number) => ({ ...exchange[n % 2], id: `e${n}`, parentId: n ? `e${n - 1}` : written.at(-1).id });
+  return text + Array.from({ length: entries }, (_, n) => `${JSON.stringify(entry(n))}\n`).join("");
+}
+
+/** Returns a function that takes one turn, and gives the time from its prompt to its end. */
+async function open(rig: Rig, host: HostName, name: string, text: string, load: string[]) {
+  const args = [host === "omp" ? "--resume" : "--session", rig.write(`${name}/session.jsonl`, text)];
+  const { child } = await rig.rpc(host, { load, args, env: { EVENKEEL_TASK: name } });
+  const end = host === "pi" ? '"type":"agent_settled"' : '"type":"agent_end"';
+  let ended = () => {};
+  createInterface({ input: child.stdout }).on("line", (line) => line.includes(end) && ended());
+  return async () => {
+    await sleep(20);
+    rig.requests.length = 0;
+    const started = performance.now();
+    await new Promise<void>((resolve) => {
+      ended = resolve;
+      child.stdin.write(`${JSON.stringify({ type: "prompt", message: "hello" })}\n`);
+    });
+    return performance.now() - started;
+  };
+}
+
+export async function longSession() {
+  for (const host of HOSTS) {
+    for (const entries of [1000, 10_000]) {
+      await withRig({}, async (rig) => {
+        rig.configure(host, { compaction: { enabled: false } });
+        const text = await conversation(rig, host, entries);
+        const bare = await open(rig, host, "bare", text, []);
+        const ours = await open(rig, host, "ours", text, ["suite"]);
+        const compare = async (name: string) => {
+          await pairs(WARM_UP, bare, ours);
+          const [theirs, guarded] = await pairs(PAIRS, bare, ours);
+          const ratio = guarded / theirs;
+          row(name, `${ratio.toFixed(3)}×: ${ms(guarded)} against ${ms(theirs)}`, "1.05×", ratio <= 1.05);
+          return theirs;
+        };
+        const hop = async (seconds: number) => {
+          do {
+            await sleep(300);
+            await ours();
+          } while (rig.asked()[0] !== A);
+          rig.script(A, [retryAfter(seconds), { text: "ok" }]);
+          await ours();
+          if (rig.asked().join() !== [A, B].join()) throw new Error(`not a hop: ${rig.asked()}`);
+          return rig.requests[1].at - rig.requests[0].at;
+        };
+
+        const turn = await compare(`a turn, ${host}, ${entries} entries`);
+        const hops = [];
+        for (let count = 1; count <= HOPS; count++) hops.push(await hop(count < HOPS ? 1 : 3600));
+        const turns = median(hops) / turn;
+        row("  a hop", `${turns.toFixed(2)} turns: ${ms(median(hops))}`, "1.5", turns <= 1.5);
+        await compare("  a turn on a stand-in");
+      });
+    }
+  }
+}
