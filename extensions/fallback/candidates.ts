@@ -25,8 +25,16 @@ function hasImages(ctx: Context): boolean {
 export function candidatesAmong(ctx: Context, names: string[], now: number): Candidate[] {
   let tokens: number | undefined;
   let images: boolean | undefined;
-  return names.flatMap((name) => {
-    const found = usableModel(ctx, name);
+  const models = names.map((name) => usableModel(ctx, name));
+  // Where the widest has no room, none has, so it is spared a count that makes Pi rebuild the conversation.
+  const widest = Math.max(...[ctx.model, ...models].map((model) => model?.contextWindow ?? 0));
+  const hasRoom = (model: Model): boolean => {
+    if (model.contextWindow === widest) return true;
+    tokens ??= ctx.getContextUsage()?.tokens ?? 0;
+    return holds(model, tokens);
+  };
+  return names.flatMap((name, index) => {
+    const found = models[index];
     if (!found) {
       warnOnce(
         ctx,
@@ -36,8 +44,7 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
     }
     const model = nameOf(found);
     const fits = (): boolean => {
-      tokens ??= ctx.getContextUsage()?.tokens ?? 0;
-      if (!holds(found, tokens) || found.input.includes("image")) return holds(found, tokens);
+      if (!hasRoom(found) || found.input.includes("image")) return hasRoom(found);
       images ??= hasImages(ctx);
       return !images;
     };

@@ -20,14 +20,16 @@ async function conversation(rig: Rig, host: HostName, entries: number) {
   return text + Array.from({ length: entries }, (_, n) => `${JSON.stringify(entry(n))}\n`).join("");
 }
 
+const READ = { tool: { name: "read", args: { path: "notes.txt" } } };
+
 /** Returns a function that takes one turn, and gives the time from its prompt to its end. */
 async function open(rig: Rig, host: HostName, name: string, text: string, load: string[]) {
   const args = [host === "omp" ? "--resume" : "--session", rig.write(`${name}/session.jsonl`, text)];
-  const { child } = await rig.rpc(host, { load, args, env: { EVENKEEL_TASK: name } });
+  const { child, choose } = await rig.rpc(host, { load, args, env: { EVENKEEL_TASK: name } });
   const end = host === "pi" ? '"type":"agent_settled"' : '"type":"agent_end"';
   let ended = () => {};
   createInterface({ input: child.stdout }).on("line", (line) => line.includes(end) && ended());
-  return async () => {
+  const turn = async () => {
     await sleep(20);
     rig.requests.length = 0;
     const started = performance.now();
@@ -37,6 +39,7 @@ async function open(rig: Rig, host: HostName, name: string, text: string, load: 
     });
     return performance.now() - started;
   };
+  return Object.assign(turn, { choose });
 }
 
 export async function longSession() {
@@ -47,9 +50,16 @@ export async function longSession() {
         const text = await conversation(rig, host, entries);
         const bare = await open(rig, host, "bare", text, []);
         const ours = await open(rig, host, "ours", text, ["suite"]);
-        const compare = async (name: string) => {
-          await pairs(WARM_UP, bare, ours);
-          const [theirs, guarded] = await pairs(PAIRS, bare, ours);
+        rig.write("work/notes.txt", "notes");
+        /** From one request of a run to the next, around a tool call. */
+        const withTool = (turn: () => Promise<number>, model: string) => async () => {
+          rig.script(model, [READ, { text: "ok" }]);
+          await turn();
+          return rig.requests[1].at - rig.requests[0].at;
+        };
+        const compare = async (name: string, baseline: () => Promise<number>, turn: () => Promise<number>) => {
+          await pairs(WARM_UP, baseline, turn);
+          const [theirs, guarded] = await pairs(PAIRS, baseline, turn);
           const ratio = guarded / theirs;
           row(name, `${ratio.toFixed(3)}×: ${ms(guarded)} against ${ms(theirs)}`, "1.05×", ratio <= 1.05);
           return theirs;
@@ -65,12 +75,15 @@ export async function longSession() {
           return rig.requests[1].at - rig.requests[0].at;
         };
 
-        const turn = await compare(`a turn, ${host}, ${entries} entries`);
+        const turn = await compare(`a prompt, ${host}, ${entries} entries`, bare, ours);
+        await compare("  a tool turn", withTool(bare, A), withTool(ours, A));
         const hops = [];
         for (let count = 1; count <= HOPS; count++) hops.push(await hop(count < HOPS ? 1 : 3600));
         const turns = median(hops) / turn;
         row("  a hop", `${turns.toFixed(2)} turns: ${ms(median(hops))}`, "1.5", turns <= 1.5);
-        await compare("  a turn on a stand-in");
+        await bare.choose(B);
+        await compare("  a prompt on a stand-in", bare, ours);
+        await compare("  a tool turn on a stand-in", withTool(bare, B), withTool(ours, B));
       });
     }
   }

@@ -13,7 +13,7 @@ export type HostName = (typeof HOSTS)[number];
 /** The primary, its two equals, and a weaker model. */
 export const [A, B, C, W] = ["a/strong", "b/equal", "c/peer", "w/weak"];
 
-export const root = (path = "") => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const root = (path = "") => fileURLToPath(new URL("../../", import.meta.url)) + path;
 export const bundle = (name: string) => root(`dist/${name}.mjs`);
 
 export const refusal = (status: number, message: string, headers = {}) => ({
