@@ -9,7 +9,7 @@ classes:
 # Everything below is optional. The values in `fallback` and `compaction` are the defaults.
 
 # alerts:
-#   command: [notify-send, evenkeel]
+#   command: [mail, -s, evenkeel, root]  # gets one line on stdin
 #   quiet_seconds: 900            # a working task with no progress for this long is stalled; 0 is off
 
 # aliases:                        # other names that a provider may give a model in its replies

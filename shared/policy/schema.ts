@@ -62,7 +62,7 @@ const AlertsSection = section(
   {
     command: Type.Array(Type.Union([Type.String(), Type.Number()], { expected: "a word of the command" }), {
       description: "Runs, with no shell, when a task begins to need a person.",
-      expected: "a list of words, such as [notify-send, evenkeel]",
+      expected: "a list of words, such as [mail, -s, evenkeel, root]",
     }),
     quiet_seconds: seconds("A working task with no progress for this long is stalled. 0 is off."),
   },
