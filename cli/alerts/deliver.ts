@@ -13,7 +13,7 @@ const WHAT: Record<string, (facts: Alert["facts"]) => string> = {
   failed: ({ error, until }) => `failed: ${error}${until ? `. It can go on after ${until}` : ""}`,
   blocked: () => "blocked: a dialog or a question is waiting for an answer",
   stalled: ({ activity }) => `stalled: no progress in ${activity}`,
-  dead: () => "dead: the host went in mid-run",
+  dead: () => "dead: the host was killed or crashed during a run",
   substituted: ({ model, recorded }) => `answered by ${model}, which nobody chose, in place of ${recorded}`,
   test: () => "a test of the alert command",
 };

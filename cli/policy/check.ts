@@ -61,8 +61,8 @@ export default async function check(args: string[]): Promise<number> {
   const findings = [...inAlerts, ...advice("outdated"), ...inModels.flat(), ...inSettings, ...lost.flat()].map(
     printable,
   );
-  const notes = advice("missing");
-  const clean = `Nothing wrong with ${policy.file} on ${hosts.join(" and ")}. \`evenkeel drill\` is the proof.`;
+  const notes = [...(values.alert && inAlerts.length === 0 ? ["Sent a test alert."] : []), ...advice("missing")];
+  const clean = `Nothing wrong with ${policy.file} on ${hosts.join(" and ")}. To rehearse an outage, run \`evenkeel drill\`.`;
   report(values.json, { policy: policy.file, hosts, findings, notes }, () =>
     [...(findings.length > 0 ? findings : [clean]), ...notes].join("\n"),
   );

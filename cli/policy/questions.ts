@@ -33,7 +33,8 @@ export async function askChoices(hosts: HostName[]): Promise<Choices> {
   );
   const alert = await answerTo(
     text({
-      message: "Which command should tell you when a task needs a person? It gets one line on stdin. Leave it empty for none.",
+      message:
+        "Which command should tell you when a task needs a person? It gets one line on stdin. Leave it empty for none.",
       placeholder: "mail -s evenkeel root",
       validate: (line = "") => (attempt(() => split(line)) ? undefined : "A quote is not closed."),
     }),

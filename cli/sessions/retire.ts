@@ -50,7 +50,7 @@ function retireTask(task: string, options: Options): Done[] {
   if (doubt)
     throw new Refusal(
       3,
-      `task ${task} is kept: ${doubt}. Land the work, or retire it all the same with \`evenkeel retire ${task} --force\`.`,
+      `task ${task} is kept: ${doubt}. Commit and push the work, or retire it all the same with \`evenkeel retire ${task} --force\`.`,
     );
   claim(task, vacant);
   return [putAway("tasks", task, options)];

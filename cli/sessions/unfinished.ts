@@ -7,7 +7,7 @@ const ARGUMENT_CHARS = 200;
 const CARRY_ON =
   "[evenkeel] This session was interrupted before its work was finished. Carry on from where it stopped. Every tool call that has a result above has run, so do not run it again.";
 const IN_DOUBT =
-  "These calls were under way, and their outcome is unknown. Each may have run in full, in part or not at all, so check before you repeat it:";
+  "These calls were under way, and their outcome is unknown. Each may have run in full, in part or not at all, or may still be running, so check before you repeat it:";
 
 /** Undefined if the last prompt was answered, or there was none. */
 export function continuationOf(file: string): string | undefined {
