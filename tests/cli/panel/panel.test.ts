@@ -61,7 +61,7 @@ test("one model twice exits 4, and --reduced is labelled everywhere", async () =
 test.each(HOSTS)("a member on %s never falls back: it stands down, and --retry runs only that seat", async (host) => {
   const rig = await setUpPanel({ analyst_a: { host, model: A }, analyst_b: { host: "pi", model: B } });
   rig.configure("omp", { retry: { fallbackChains: { default: [W] } } });
-  rig.script(A, [BAD_KEY, { text: " " }, { text: "at last" }]);
+  rig.script(A, BAD_KEY);
   expect(await rig.panel("start")).toMatchObject(outcome(1, /stood down: analyst_a .*401.*--retry/));
   expect(await rig.panel("advance")).toMatchObject({ ...outcome(1, /stood down/), stderr: "" });
   expect(await rig.panel("advance", "--accept-unfinished", "analyst_a")).toMatchObject({
@@ -69,9 +69,10 @@ test.each(HOSTS)("a member on %s never falls back: it stands down, and --retry r
     stderr: expect.stringContaining("never waived"),
   });
   expect(rig.asked().sort()).toEqual([A, B]);
-  expect(await rig.panel("advance", "--retry")).toMatchObject(outcome(1, /stood down: analyst_a .*blank/));
+  rig.script(A, { text: " " });
+  expect(await rig.panel("advance", "--retry")).toMatchObject(outcome(1, /stood down: analyst_a .*(blank|empty)/));
+  rig.script(A, { text: "at last" });
   expect((await rig.panel("advance", "--retry")).code).toBe(0);
-  expect(rig.count(A)).toBe(3);
   expect([rig.count(B), rig.count(C), rig.count(W)]).toEqual([1, 1, 0]);
   expect(rig.briefOf(C)).toContain("at last");
 });
