@@ -137,10 +137,11 @@ test("fifty tasks that die together send a few alerts, and `status --watch` noti
   const rig = await setUpAlerts();
   const record = "version=1\nstate=working\nmodel=a/strong\npid=1\npid_start=gone\nupdated=2027-01-01T00:00:00Z\n";
   for (let n = 0; n < 50; n++) rig.write(`home/.local/state/evenkeel/tasks/t${n}/live-model`, record);
-  rig.start(rig.cliCommand(["status", "--watch"]));
+  const { output } = rig.start(rig.cliCommand(["status", "--watch"]));
+  await until(() => output.stdout.includes("t49"));
   await until(async () => {
     // A minute passes, for the alerts that were held back.
-    if (rig.events().length === 3) await rig.run(["rm", "-rf", rig.state("alerts/slots")]);
+    if (rig.events().length >= 3) await rig.run(["rm", "-rf", rig.state("alerts/slots")]);
     return new Set(rig.events().flatMap(({ tasks }) => tasks)).size === 50;
   });
   expect(rig.events().flatMap(({ tasks }) => tasks)).toHaveLength(50);
