@@ -6,7 +6,7 @@ const pure = ["tests/shared/*.test.ts", "tests/**/{decisions,seats}.test.ts"];
 const slow = [
   "tests/{slow,providers}/*.test.ts",
   "tests/routing/{chaos,fleet,long-waits,waiting}.test.ts",
-  "tests/overlays.test.ts",
+  "tests/{overlays,hostile-state,cli/night}.test.ts",
 ];
 
 export default defineConfig({

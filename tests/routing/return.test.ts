@@ -77,7 +77,7 @@ describe.each(HOSTS)("on %s", (host) => {
     await sleep(COOLDOWN_MS);
     await session.prompt();
     await session.prompt();
-    expect(rig.asked()).toEqual([A, B, A, B, B, A]);
+    expect(rig.asked()).toEqual([A, B, A, B, B, C]);
   });
 
   test("a primary that can no longer hold the conversation is not restored", async () => {
