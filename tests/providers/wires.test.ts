@@ -126,11 +126,13 @@ describe.each(HOSTS)("on %s", (host) => {
       expect([stated, Math.round((Date.parse(until) - Date.now()) / 60_000)]).toEqual([true, HOURS_4 / 60]);
     });
 
+    // Pi turns to SSE after its WebSocket has failed, which counts as the one retry.
+    const retried = host === "pi" && wire === CODEX ? /^primary equal$/ : /^primary primary equal$/;
     test.each([
-      ["a server error", wire.broken, /^primary primary equal$/, 1],
+      ["a server error", wire.broken, retried, 1],
       ["an error inside the stream", wire.inStream, /^(primary ){1,2}equal$/, 1],
-      ["a connection that drops in mid-answer", { text: "half", end: "drop" }, /^primary primary equal$/, 1],
-      ["a connection that drops at once", { end: "drop" }, /^primary primary equal$/, 1],
+      ["a connection that drops in mid-answer", { text: "half", end: "drop" }, retried, 1],
+      ["a connection that drops at once", { end: "drop" }, retried, 1],
       ["an empty reply", {}, /^primary primary equal$/, 0],
       ["a bad request", wire.rejected, /^primary equal$/, 0],
     ])("%s fails over after two requests at most", async (_, script, expected, shared) => {

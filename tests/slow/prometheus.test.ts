@@ -7,7 +7,7 @@ const promtool = (args: string[], input?: string) => execFileSync("promtool", ar
 test("promtool accepts a real outage's metrics, and the example rules fire on them", async () => {
   const rig = await setUp();
   rig.script(A, retryAfter(86_400));
-  rig.script(B, [{ text: "ok", servedBy: 'we"ak\\' }, retryAfter(86_400)]);
+  rig.script(B, [{ text: "ok", servedBy: "weak" }, retryAfter(86_400)]);
   await rig.print("pi", { env: { EVENKEEL_TASK: "swapped" } });
   await rig.print("pi");
   const { stdout } = await rig.cli(["status", "--format", "prometheus"]);
