@@ -148,7 +148,8 @@ export async function chaos(host: HostName, seed: number, rounds: number): Promi
       if (!success) problems.push(`${story}: ${error}`);
       await until(
         isOver,
-        () => `the end of ${story}: ${JSON.stringify(rig.record())}\n${session.notices().slice(-600)}`,
+        () =>
+          `the end of ${story}: ${JSON.stringify(rig.record())}\n${session.notices().slice(-600)}\n${session.output.stderr}`,
         40_000,
       );
       // omp starts a run again after compacting it.

@@ -22,10 +22,15 @@ export function summariesOnPi(
   pi.on("session_before_compact", mark(true));
   pi.on("session_compact", mark(false));
   pi.on("session_compact_failed", mark(false));
+  // An older Pi lets a summary outlive its session, whose API then throws when touched.
+  const session = new AbortController();
+  pi.on("session_shutdown", () => session.abort());
 
   return (ctx, send, [wanted, context, options]) => {
     const isRouted = isCompacting && driver.handlesFailures() && driver.mayAnswer(nameOf(wanted)) && !isVirtual(wanted);
     if (!isRouted || options?.sessionId === ctx.sessionManager.getSessionId()) return undefined;
+
+    const signal = AbortSignal.any([session.signal, ...(options?.signal ? [options.signal] : [])]);
 
     async function ask(model: Model): Promise<Asked<Reply>> {
       // An older Pi has already put the wanted model's credentials into the options.
@@ -34,14 +39,20 @@ export function summariesOnPi(
       const own = nameOf(model) === nameOf(wanted) ? options : { ...general, maxTokens };
       const seen: Seen = {};
       const silence = setup.policy.current().fallback.timeout_seconds;
-      const reply = await attemptOnPi(send, [model as typeof wanted, context, own], silence, seen).result();
+      const reply = await attemptOnPi(
+        send,
+        [model as typeof wanted, context, { ...own, signal }],
+        silence,
+        seen,
+      ).result();
       return { reply, failure: failureOf(reply, seen, undefined) };
     }
 
     // An error that is thrown is one that Pi does not retry.
-    const result = routeSummary(setup, driver, { ctx, model: nameOf(wanted), signal: options?.signal, ask }).then(
-      (outcome) => ("error" in outcome ? Promise.reject(new Error(outcome.error)) : outcome.reply),
+    const result = routeSummary(setup, driver, { ctx, model: nameOf(wanted), signal, ask }).then((outcome) =>
+      "error" in outcome ? Promise.reject(new Error(outcome.error)) : outcome.reply,
     );
+    result.catch(() => undefined); // Pi may have stopped listening.
     async function* events(): AsyncGenerator<object> {
       const reply = await result;
       yield reply.errorMessage
