@@ -77,7 +77,7 @@ export async function decisions(corpus: string) {
   const read = rows.map((entry) => {
     const now = Date.parse(entry.now ?? "2027-01-01");
     const text = typeof entry.body === "string" ? entry.body : JSON.stringify(entry.body);
-    const { kind, resetAt } = assess({ ...entry, text }, FALLBACK_DEFAULTS, now);
+    const { kind, resetAt } = assess({ ...entry, text, body: text }, FALLBACK_DEFAULTS, now);
     return {
       ...entry,
       sameKind: kind === entry.kind,

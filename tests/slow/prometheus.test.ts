@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { A, B, retryAfter, root, setUp } from "../support/index.ts";
+import { A, B, bash, retryAfter, root, setUp } from "../support/index.ts";
 
 const promtool = (args: string[], input?: string) => execFileSync("promtool", args, { input, encoding: "utf8" });
 
 test("promtool accepts a real outage's metrics, and the example rules fire on them", async () => {
   const rig = await setUp();
   rig.script(A, retryAfter(86_400));
-  rig.script(B, [{ text: "ok", servedBy: "weak" }, retryAfter(86_400)]);
+  rig.script(B, [bash("true"), { text: "ok", servedBy: 'we"ak\\' }, retryAfter(86_400)]);
   await rig.print("pi", { env: { EVENKEEL_TASK: "swapped" } });
   await rig.print("pi");
   const { stdout } = await rig.cli(["status", "--format", "prometheus"]);
