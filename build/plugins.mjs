@@ -2,7 +2,6 @@
 import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 /**
@@ -61,10 +60,6 @@ const CHECK = /^(export const (\w+) = )compile\(\w+\);$/gm;
 export const precompiledChecks = {
   name: "precompiled-checks",
   setup(build) {
-    build.onResolve({ filter: /^@sinclair\/typebox(\/compiler)?$/ }, ({ path }) => ({
-      path: fileURLToPath(import.meta.resolve(path)),
-      sideEffects: false,
-    }));
     build.onLoad({ filter: /shared[\\/](state|policy)[\\/][\w-]+\.ts$/ }, async ({ path }) => {
       const source = readFileSync(path, "utf8").replace(/\bType\.\w+\(/g, "/* @__PURE__ */ $&");
       const checks = /** @type {Record<string, {code: string}>} */ (source.match(CHECK) && (await evaluate(path)));

@@ -14,7 +14,7 @@ export async function noticeIncidents(tasks: TaskStatus[]): Promise<void> {
     // The session itself gives a dialog a moment to be answered.
     const incident = named && record && state !== "blocked" && incidentOf(record, state, Date.now());
     if (!incident) continue;
-    const { file, alerts } = await loadPolicy(pointer?.policy ?? findPolicy());
-    attempt(() => raise(task, record, state, alerts.command.length > 0 ? file : undefined));
+    const policy = await loadPolicy(pointer?.policy ?? findPolicy());
+    attempt(() => raise(task, record, state, policy));
   }
 }

@@ -35,8 +35,12 @@ async function drain(): Promise<void> {
   for (let queued = queuedAlerts(); queued.length > 0; queued = queuedAlerts()) {
     const causeOf = ({ event, facts }: Alert): string => `${event}-${facts.kind ?? ""}`.replace(/\W/g, "-");
     const groups = new Map<string, typeof queued>();
-    for (const alert of queued)
-      groups.set(causeOf(alert) + alert.policy, [...(groups.get(causeOf(alert) + alert.policy) ?? []), alert]);
+    for (const alert of queued) {
+      const key = causeOf(alert) + alert.policy;
+      const group = groups.get(key) ?? [];
+      group.push(alert);
+      groups.set(key, group);
+    }
     const due = [...groups.values()].filter(([first]) => first && claimSlot(causeOf(first), Date.now()));
     await Promise.all([...due.map(send), sleep(LOOK_MS)]);
   }

@@ -1,8 +1,10 @@
 // evenkeel resume
+
 import { existsSync, statSync } from "node:fs";
 import { isatty } from "node:tty";
 import { optionWords } from "../../shared/hosts/launch-line.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
+import { isHeadless } from "../../shared/session/branch.ts";
 import { unclaimed } from "../../shared/session/task.ts";
 import { appendHistory } from "../../shared/state/history.ts";
 import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
@@ -95,7 +97,7 @@ export default async function resume(args: string[]): Promise<number> {
   const prompt = values.continue ? continuationOf(pointer.file) : undefined;
   if (values.continue && !prompt) return values.print ? 0 : recordFinish(claim(task, vacant) && pointer);
 
-  const { host, program, cwd, model, env, mode } = pointer;
+  const { host, program, cwd, model, env } = pointer;
   const invocation = invocationOf({
     task,
     host,
@@ -121,7 +123,7 @@ export default async function resume(args: string[]): Promise<number> {
   const lock = claim(task, vacant);
   takeWake(task);
   if (process.env.EVENKEEL_BY_TIMER !== task) attempt(() => appendHistory(task, { event: "relaunched" }));
-  if (prompt && (mode === "tui" || mode === "rpc")) leaveWake(task, prompt);
+  if (prompt && !isHeadless(pointer)) leaveWake(task, prompt);
   // Both hosts wait for the end of an open stdin.
-  return runInForeground(invocation, lock, prompt && mode !== "tui" && mode !== "rpc" ? "ignore" : "inherit");
+  return runInForeground(invocation, lock, prompt && isHeadless(pointer) ? "ignore" : "inherit");
 }

@@ -1,4 +1,5 @@
 // Whether `resume --all` is to carry a task on now. Pure.
+import { isHeadless } from "../../shared/session/branch.ts";
 import type { Happening } from "../../shared/state/history.ts";
 import type { Pointer } from "../../shared/state/pointer.ts";
 import type { TaskStatus } from "../status/tasks.ts";
@@ -37,7 +38,7 @@ export function revivalOf(
     recent.length > 0 ? (recent.at(-1) ?? 0) + backoffMs(Math.min(recent.length, MOST_TRIES - 1)) : 0,
   );
   if (now < due) return { action: "wait", until: due };
-  const staysOpen = pointer.mode === "tui" || pointer.mode === "rpc";
+  const staysOpen = !isHeadless(pointer);
   if (alive) return staysOpen ? { action: "wake" } : undefined;
   if (staysOpen)
     return { action: "leave", why: pointer.mode === "tui" ? "it needs a terminal" : "it needs an rpc client" };

@@ -113,8 +113,8 @@ function starterOf({ task, record, pointer }: Found): { owner?: Owner; presence:
 
 function stateOf(record: LiveRecord | undefined, presence: Presence): State {
   const written = record?.state ?? "working";
-  // These stand whether or not the owner is still there.
   if (record && presence === "alive" && isStalled(record, Date.now())) return "stalled";
+  // These stand whether or not the owner is still there.
   if (written === "ended" || written === "failed" || written === "dead" || presence === "alive") return written;
   return presence;
 }

@@ -29,13 +29,15 @@ async function watch(query: Query, format: Format): Promise<never> {
   for (; ; await sleep(LOOK_MS)) {
     const tasks = readTasks(query);
     await noticeIncidents(tasks);
-    const text = render(tasks, format, query.task !== undefined);
     if (isTable && !screenOf()) {
       const latest = new Map(tasks.map((one) => [one.task, statusLine(one)]));
       printChanges(lines, latest);
       lines = latest;
-    } else if (text !== shown) (isTable ? redraw : print)(text);
-    shown = text;
+    } else {
+      const text = render(tasks, format, query.task !== undefined);
+      if (text !== shown) (isTable ? redraw : print)(text);
+      shown = text;
+    }
   }
 }
 

@@ -9,8 +9,8 @@ import type { Candidate } from "./router/plan.ts";
 /** Room for the reply, and for a tokenizer that counts differently. */
 const USABLE_SHARE = 0.9;
 
-function holds({ contextWindow }: Model, tokens: number | null | undefined): boolean {
-  return !contextWindow || (tokens ?? 0) <= contextWindow * USABLE_SHARE;
+function holds({ contextWindow }: Model, tokens: number): boolean {
+  return !contextWindow || tokens <= contextWindow * USABLE_SHARE;
 }
 
 function hasImages(ctx: Context): boolean {
@@ -44,7 +44,8 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
     }
     const model = nameOf(found);
     const fits = (): boolean => {
-      if (!hasRoom(found) || found.input.includes("image")) return hasRoom(found);
+      if (!hasRoom(found)) return false;
+      if (found.input.includes("image")) return true;
       images ??= hasImages(ctx);
       return !images;
     };

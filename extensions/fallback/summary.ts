@@ -23,6 +23,11 @@ export interface Summary<Reply> {
   ask(model: Model): Promise<Asked<Reply>>;
 }
 
+/** The output limit that the host set for one model, within what another allows. */
+export function outputLimit(wanted: number | undefined, { maxTokens }: Model): number | undefined {
+  return wanted && Math.min(wanted, maxTokens || wanted);
+}
+
 /** Gives the last reply, or the `error` on which the router stopped. */
 export async function routeSummary<Reply>(
   { host, policy }: Setup,

@@ -35,19 +35,12 @@ export default defineExtension("live-model", (setup) => {
 
   /** Raises the alert now, or when these facts will have come to need one. */
   function watch(published: Facts): void {
-    const [{ task }, { alerts, file }] = [claimAssignment(), policy.current()];
+    const [{ task }, current] = [claimAssignment(), policy.current()];
     clearTimeout(alarm);
     if (!task || !publisher.isTheTasks()) return;
     const look = (): unknown =>
-      attempt(() =>
-        raise(
-          task,
-          { ...published, owner: thisProcess() },
-          published.state,
-          alerts.command.length > 0 ? file : undefined,
-        ),
-      );
-    const stallsInMs = Date.parse(published.progress ?? "") + alerts.quiet_seconds * 1000 - Date.now();
+      attempt(() => raise(task, { ...published, owner: thisProcess() }, published.state, current));
+    const stallsInMs = Date.parse(published.progress ?? "") + current.alerts.quiet_seconds * 1000 - Date.now();
     if (published.state !== "blocked" && published.state !== "dead") look();
     if (published.state === "blocked" || stallsInMs > 0)
       alarm = setTimeout(look, stallsInMs > 0 ? stallsInMs + DIALOG_GRACE_MS / 4 : DIALOG_GRACE_MS).unref();

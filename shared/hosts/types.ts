@@ -149,9 +149,9 @@ export interface Profile {
   isolation(overlays: string): string[];
   /** What a task's launch should be told of this host's set-up. */
   advice?(args: string[]): string | undefined;
-  /** How to ask for the models that it knows and has credentials for. */
   /** How to install a package, and to list the folders of those that it loads. */
   packages: { install: string[]; list: string[]; folders(output: string): string[] };
+  /** How to ask for the models that it knows and has credentials for. */
   modelList: { args: string[]; parse(output: string): string[] };
 }
 

@@ -1,9 +1,9 @@
 // Which models may answer for a session.
-import { sameName } from "../models.ts";
+import { isAmong, sameName } from "../models.ts";
 import type { Policy } from "./load.ts";
 
 export function classOf(policy: Policy, model: string): { name: string; members: string[] } | undefined {
-  const found = Object.entries(policy.classes).find(([, members]) => members.some((member) => sameName(member, model)));
+  const found = Object.entries(policy.classes).find(([, members]) => isAmong(members, model));
   return found && { name: found[0], members: found[1] };
 }
 

@@ -85,7 +85,7 @@ export function usableModel(ctx: Context, name: string): Model | undefined {
   return model && ctx.modelRegistry.hasConfiguredAuth(model as never) ? model : undefined;
 }
 
-export function isHeadless({ mode }: Context): boolean {
+export function isHeadless({ mode }: { mode?: string }): boolean {
   return mode !== "tui" && mode !== "rpc";
 }
 

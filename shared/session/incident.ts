@@ -1,6 +1,8 @@
 // When a task begins to need a person. Every process that notices works out the same key, so it is told once.
+
 import { existsSync } from "node:fs";
 import { commandLine } from "../command-line.ts";
+import type { Policy } from "../policy/load.ts";
 import { claimIncident, noteDelivery, queueAlert } from "../state/alerts.ts";
 import { appendHistory } from "../state/history.ts";
 import { statePath } from "../state/paths.ts";
@@ -33,16 +35,15 @@ export function startSender(onError: (error: string) => void = () => undefined):
     .unref();
 }
 
-/** `policy` is the file that names an alert command, if there is one. */
-export function raise(task: string, record: LiveRecord, state: State, policy: string | undefined): void {
+export function raise(task: string, record: LiveRecord, state: State, { file, alerts }: Policy): void {
   const incident = incidentOf(record, state, Date.now());
   if (!incident || !claimIncident(task, incident.key)) return;
   const { event } = incident;
   // A session writes its other events itself.
   if (event === "dead" || event === "stalled")
     appendHistory(task, { event, detail: record.activity && `in ${record.activity}` });
-  if (!policy) return;
+  if (!file || alerts.command.length === 0) return;
   const facts = Object.fromEntries(SHARED_FACTS.flatMap((key) => (record[key] ? [[key, oneLine(record[key])]] : [])));
-  queueAlert({ version: 1, policy, task, event, at: timestamp(Date.now()), facts });
+  queueAlert({ version: 1, policy: file, task, event, at: timestamp(Date.now()), facts });
   startSender((error) => noteDelivery(task, error));
 }

@@ -1,7 +1,7 @@
 // The mistakes that `evenkeel check` looks for in omp's settings. Each finding ends with its fix.
 import { delimiter } from "node:path";
 import { type Chains, keyMayName, PINS } from "../../../shared/hosts/omp/chains.ts";
-import { keyOf, parseSelector, sameName } from "../../../shared/models.ts";
+import { isAmong, keyOf, parseSelector, sameName } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { isRecord } from "../../../shared/state/read.ts";
 import { nearest } from "../../../shared/text/suggest.ts";
@@ -72,7 +72,7 @@ function chainFindings(policy: Policy, settings: OmpSettings): string[] {
   const escapes = Object.entries(policy.classes).flatMap(([name, members]) =>
     members.flatMap((model) =>
       keysFor(model, chains, roles).flatMap((key) => {
-        const stray = chains[key]?.find((entry) => !members.some((member) => sameName(member, entry)));
+        const stray = chains[key]?.find((entry) => !isAmong(members, entry));
         const covered = sameName(key, model) || !keyMayName(key, model);
         const fix = covered
           ? "The extension closes this. Without it, pass the output of `evenkeel overlay` as the last --config."

@@ -6,7 +6,7 @@ import { holdSummaries } from "../../../shared/hosts/omp/summaries.ts";
 import type { Model, OmpApi, OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf, sameName } from "../../../shared/models.ts";
 import type { Driver } from "../driver.ts";
-import { type Asked, routeSummary } from "../summary.ts";
+import { type Asked, outputLimit, routeSummary } from "../summary.ts";
 import { askOnTheSide, failedReply } from "./attempt.ts";
 
 /** Once the router has stopped, omp goes on to its other candidates and methods. For this long, they get no request. */
@@ -35,7 +35,7 @@ export function summariesOnOmp(
       ...options,
       apiKey: session.modelRegistry.resolver(model, session.sessionId),
       metadata: session.agent.metadataForProvider(model.provider),
-      maxTokens: options?.maxTokens && Math.min(options.maxTokens, model.maxTokens || options.maxTokens),
+      maxTokens: outputLimit(options?.maxTokens, model),
       fetch: undefined, // It is bound to the first model's proxy.
       maxInFlightRequests: {}, // The request that was diverted still holds its place.
     };

@@ -5,7 +5,7 @@ import { isVirtual } from "../../../shared/hosts/pi/models.ts";
 import type { Model, PiApi, PiContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
 import type { Driver } from "../driver.ts";
-import { type Asked, routeSummary } from "../summary.ts";
+import { type Asked, outputLimit, routeSummary } from "../summary.ts";
 import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
 import type { Reply } from "./loop.ts";
 
@@ -35,7 +35,7 @@ export function summariesOnPi(
     async function ask(model: Model): Promise<Asked<Reply>> {
       // An older Pi has already put the wanted model's credentials into the options.
       const { apiKey: _key, headers: _headers, env: _env, ...general } = options ?? {};
-      const maxTokens = options?.maxTokens && Math.min(options.maxTokens, model.maxTokens || options.maxTokens);
+      const maxTokens = outputLimit(options?.maxTokens, model);
       const own = nameOf(model) === nameOf(wanted) ? options : { ...general, maxTokens };
       const seen: Seen = {};
       const silence = setup.policy.current().fallback.timeout_seconds;
