@@ -24,18 +24,28 @@ export async function evaluate(path) {
 }
 
 /**
- * `import` of a Node module evaluates every lazy export (node:fs pulls in all of streams); this way does not.
+ * `import` of a Node module evaluates every lazy export (node:fs pulls in all of streams), and esbuild's own interop
+ * copies every export for each importer. This way reads only the names that are used.
  * @type {import("esbuild").Plugin}
  */
 export const requiredBuiltins = {
   name: "required-builtins",
   setup(build) {
-    build.onResolve({ filter: /^[a-z_:/]+$/ }, ({ path }) =>
-      isBuiltin(path) ? { path: path.replace(/^node:/, ""), namespace: "builtin", sideEffects: false } : undefined,
-    );
-    build.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("node:${path}");`,
+    build.onResolve({ filter: /^[a-z_:/]+$/ }, ({ path, kind }) => {
+      const namespace = kind === "require-call" ? "required" : "imported";
+      return isBuiltin(path) ? { path: path.replace(/^(node:)?/, "node:"), namespace, sideEffects: false } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule("${path}");`,
     }));
+    build.onLoad({ filter: /./, namespace: "imported" }, ({ path }) => {
+      const names = Object.keys(process.getBuiltinModule(path) ?? {}).filter((name) => /^\w+$/.test(name));
+      const lines = names.map(
+        (name) => `const _${name} = /* @__PURE__ */ get("${name}"); export { _${name} as ${name} };`,
+      );
+      const head = `const all = process.getBuiltinModule("${path}"); const get = (name) => all[name]; export default all;`;
+      return { contents: [head, ...lines].join("\n") };
+    });
   },
 };
 

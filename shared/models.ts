@@ -23,13 +23,18 @@ export function nameOf(model: { provider: string; id: string }): string {
   return `${model.provider}/${model.id}`;
 }
 
+/** Every request compares the same few names dozens of times. */
+const keys = new Map<string, string>();
+
 /** What two spellings of one name have in common. */
 export function keyOf(selector: string): string {
-  return parseSelector(selector).model.toLowerCase();
+  const key = keys.get(selector) ?? parseSelector(selector).model.toLowerCase();
+  keys.set(selector, key);
+  return key;
 }
 
 export function sameName(a: string, b: string): boolean {
-  return keyOf(a) === keyOf(b);
+  return a === b || keyOf(a) === keyOf(b);
 }
 
 /** Parts of an id that choose a route, a window or a snapshot, and leave the weights alone. */
@@ -54,7 +59,7 @@ export function sameWeights(a: string, b: string): boolean {
     const id = baseId(selector).replace(/(?<=\d)[.-]0(?![\d.])/, "");
     return `${id.match(/[a-z]+/g)} ${id.match(/\d+/g)}`;
   };
-  return identity(a) === identity(b);
+  return a === b || identity(a) === identity(b);
 }
 
 export function isAmong(models: string[], model: string): boolean {

@@ -19,13 +19,28 @@ import { nextCooldown } from "./router/cooldown.ts";
 
 const own = processState("cooldowns", () => new Map<string, { cooldown: Cooldown; shared: boolean }>());
 
+/** One decision asks a dozen times, so what was read stands until the event loop turns or this process changes it. */
+const read = processState("cooldowns-read", () => new Map<string, ReturnType<typeof listCooldowns>>());
+
+function fleetsOf(model: string): ReturnType<typeof listCooldowns> {
+  if (read.size === 0) setImmediate(() => read.clear());
+  const cooldowns = read.get(model) ?? listCooldowns(model);
+  read.set(model, cooldowns);
+  return cooldowns;
+}
+
+function remove(cooldowns: { file: string }[]): void {
+  attempt(() => cooldowns.forEach(removeCooldown));
+  read.clear();
+}
+
 function sharedWithUs(model: string): ReturnType<typeof listCooldowns> {
-  return listCooldowns(model).filter(({ account }) => !account || account === accountFor(model));
+  return fleetsOf(model).filter(({ account }) => !account || account === accountFor(model));
 }
 
 /** To be awaited before the functions below. It asks the host only where an account's cooldown could apply. */
 export async function learnAccounts(ctx: Context, models: string[]): Promise<void> {
-  for (const model of models) if (listCooldowns(model).some(({ account }) => account)) await learnAccount(ctx, model);
+  for (const model of models) if (fleetsOf(model).some(({ account }) => account)) await learnAccount(ctx, model);
 }
 
 export function cooldownOf(model: string): Cooldown | undefined {
@@ -76,22 +91,19 @@ export async function noteFailure(
     account,
   };
   own.set(keyOf(model), { cooldown, shared: scope !== undefined && tryWrite(ctx, () => writeCooldown(cooldown)) });
+  read.clear();
 }
 
 /** An answer to a request sent before the latest failure proves nothing about now. */
 export function noteAnswer(model: string, askedAt: number): void {
   own.delete(keyOf(model));
   const disproved = sharedWithUs(model).filter((fleet) => fleet.at <= askedAt || isDue(fleet, Date.now()));
-  attempt(() => disproved.forEach(removeCooldown));
+  remove(disproved);
 }
 
 export function pardon(models: string[], kind: Kind): void {
   for (const model of models) {
     if (own.get(keyOf(model))?.cooldown.kind === kind) own.delete(keyOf(model));
-    attempt(() =>
-      sharedWithUs(model)
-        .filter((fleet) => fleet.kind === kind)
-        .forEach(removeCooldown),
-    );
+    remove(sharedWithUs(model).filter((fleet) => fleet.kind === kind));
   }
 }

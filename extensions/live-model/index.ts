@@ -1,5 +1,4 @@
 // Publishes what a session is doing and which model is answering: for a supervisor, in the footer and as alerts.
-import { isDeepStrictEqual } from "node:util";
 import { defineExtension } from "../../shared/extension.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
@@ -61,7 +60,7 @@ export default defineExtension("live-model", (setup) => {
       pointer: task && loaded.has("session-pointer") ? "expected" : undefined,
       cwd: task ? undefined : ctx.cwd,
     };
-    if (isDeepStrictEqual(facts, before)) return;
+    if (JSON.stringify(facts) === JSON.stringify(before)) return;
     publisher.publish(ctx, facts);
     if (publisher.isTheTasks()) chronicle(ctx, before, facts);
     watch(facts);

@@ -10,7 +10,7 @@ import { attempt } from "../../shared/state/read.ts";
 import { type Facts, formatFacts, formatRecord, readRecord } from "../../shared/state/record.ts";
 import { keepAlarm } from "../../shared/state/task-files.ts";
 import { damageIn } from "../../shared/state/transcript.ts";
-import { writeText } from "../../shared/state/write.ts";
+import { replaceText } from "../../shared/state/write.ts";
 
 const RETRY_MS = 1000;
 
@@ -55,7 +55,7 @@ export function createPublisher(): Publisher {
     const session = doubted && facts.state !== "working" ? damageOf(ctx) : undefined;
     const [path, text] = [file, formatFacts({ ...facts, session })];
     if (!path || text === written) return;
-    if (tryWrite(ctx, () => writeText(path, formatRecord(text, thisProcess(), Date.now())))) written = text;
+    if (tryWrite(ctx, () => replaceText(path, formatRecord(text, thisProcess(), Date.now())))) written = text;
     else [doubted, retry] = [true, setTimeout(() => attempt(() => publish(ctx, facts)), RETRY_MS).unref()];
   }
 

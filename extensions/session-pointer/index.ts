@@ -1,7 +1,6 @@
 // Records exactly which session file a task is writing, and how it was launched, so that a resume never has to guess.
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { defineExtension } from "../../shared/extension.ts";
 import { keptOptions } from "../../shared/hosts/kept-options.ts";
 import { namedModel } from "../../shared/hosts/launch-line.ts";
@@ -58,15 +57,20 @@ export default defineExtension("session-pointer", (setup) => {
   const { host, owner, policy, sections } = setup;
   const state = processState<{ launch?: Launch }>("pointer", () => ({}));
   let isOpen = false;
+  /** What the host said when the pointer was last found complete. */
+  let recorded: string | undefined;
 
   function point(ctx: Context): void {
     const [{ task, recordFile }, { launch }, { sessionManager }] = [claimAssignment(), state, ctx];
     const path = sessionManager.getSessionFile();
     if (!isOpen || !task || !launch || launch.isGuest || !path) return;
-    const [file, id, cwd] = [resolve(path), sessionManager.getSessionId(), resolve(sessionManager.getCwd())];
+    const [id, folder, model] = [sessionManager.getSessionId(), sessionManager.getCwd(), owner.current().primary];
+    const seen = [task, path, id, folder, model, policy.current().file].join("\n");
+    if (seen === recorded) return;
+    const [file, cwd] = [resolve(path), resolve(folder)];
     const written = (launch.last?.file === file && launch.last.written) || existsSync(file);
     launch.dir ??= dirname(file);
-    const session = { dir: launch.dir, file, id, cwd, model: owner.current().primary, written };
+    const session = { dir: launch.dir, file, id, cwd, model, written };
     const pointer: Pointer = {
       version: 1,
       task,
@@ -77,7 +81,10 @@ export default defineExtension("session-pointer", (setup) => {
       policy: policy.current().file,
       recordFile,
     };
-    if (!isDeepStrictEqual(pointer, launch.last) && tryWrite(ctx, () => writePointer(pointer))) launch.last = pointer;
+    const isSaved =
+      JSON.stringify(pointer) === JSON.stringify(launch.last) || tryWrite(ctx, () => writePointer(pointer));
+    if (isSaved) launch.last = pointer;
+    recorded = isSaved && written ? seen : undefined;
   }
 
   host.onSession((ctx) => {

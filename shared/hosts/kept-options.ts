@@ -36,6 +36,15 @@ const SECRET = /(api-?key|token|secret|password)$/i;
 const TAKES_PATH =
   /^(-e|--(config|extension|trusted-extension|hook|skill|theme|prompt-template|[\w-]*(-dir|system-prompt[\w-]*)))$/;
 
+/** Pi also takes names, such as npm:package. */
+function isPath(flag: string, value: string): boolean {
+  return TAKES_PATH.test(flag) && existsSync(value);
+}
+
+function isSecret(flag: string, value: string): boolean {
+  return SECRET.test(flag) || (!isPath(flag, value) && holdsSecret(value, secretsIn(process.env)));
+}
+
 export interface Kept {
   args: string[];
   /** The options that could not be kept. */
@@ -54,8 +63,7 @@ export function keptOptions(args: string[], { options }: Profile, tookValue: Lif
   }
 
   function keep(flag: string, value: string | undefined, isJoined: boolean): void {
-    // Pi also takes names, such as npm:package.
-    const given = value && TAKES_PATH.test(flag) && existsSync(value) ? resolve(value) : value;
+    const given = value && isPath(flag, value) ? resolve(value) : value;
     const isKnown = VALUED.test(flag) || options.valued.test(flag);
     const option = given === undefined ? [flag] : isJoined && !isKnown ? [`${flag}=${given}`] : [flag, given];
     kept.delete(option.join());
@@ -70,8 +78,7 @@ export function keptOptions(args: string[], { options }: Profile, tookValue: Lif
     const { thinking } = parseSelector(flag === "--model" ? (value ?? "") : "");
     if (thinking && !args.includes("--thinking")) keep("--thinking", thinking, false);
     if (RECORDED.includes(flag)) continue;
-    const isSecret = value !== undefined && (SECRET.test(flag) || holdsSecret(value, secretsIn(process.env)));
-    if (takes === undefined || isSecret) dropped.add(flag);
+    if (takes === undefined || (value !== undefined && isSecret(flag, value))) dropped.add(flag);
     else keep(flag, value, joined !== undefined);
   }
   return { args: [...kept.values()].flat(), dropped: [...dropped] };

@@ -31,7 +31,7 @@ export interface Knowledge {
 export function identityOf({ asked, sent, id }: Served, { aliases, earlier, isKnownModel }: Knowledge): Identity {
   const listed = Object.entries(aliases).flatMap(([model, ids]) => (sameName(model, asked) ? ids : []));
   // A last word such as `:cloud` or `:groq` chooses a route.
-  const names = [asked, sent, sent.replace(/[:-]cloud$|:[a-z-]+$/i, ""), ...listed];
+  const names = [sent, asked, sent.replace(/[:-]cloud$|:[a-z-]+$/i, ""), ...listed];
   if (names.some((name) => sameWeights(name, id))) return "same";
   if (ROUTER.test(sent)) return "unplaced";
   if (earlier && !sameWeights(earlier, id)) return "other";

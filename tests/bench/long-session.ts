@@ -5,7 +5,7 @@ import { A, B, HOSTS, type HostName, type Rig, retryAfter } from "../support/rig
 import { sleep } from "../support/until.ts";
 import { median, ms, pairs, row, succeeds, withRig } from "./measure.ts";
 
-const [WARM_UP, PAIRS, HOPS] = [15, 61, 7];
+const [WARM_UP, PAIRS, HOPS] = [15, 61, 11];
 
 /** The host's own first exchange, repeated. */
 async function conversation(rig: Rig, host: HostName, entries: number) {
@@ -62,25 +62,25 @@ export async function longSession() {
           const [theirs, guarded] = await pairs(PAIRS, baseline, turn);
           const ratio = guarded / theirs;
           row(name, `${ratio.toFixed(3)}×: ${ms(guarded)} against ${ms(theirs)}`, "1.05×", ratio <= 1.05);
-          return theirs;
         };
+        /** Both sessions take every turn, so that they stay as long as each other. */
         const hop = async (seconds: number) => {
-          do {
-            await sleep(300);
-            await ours();
-          } while (rig.asked()[0] !== A);
+          await sleep(1100);
+          await pairs(2, bare, ours);
+          const turn = await bare();
           rig.script(A, [retryAfter(seconds), { text: "ok" }]);
           await ours();
           if (rig.asked().join() !== [A, B].join()) throw new Error(`not a hop: ${rig.asked()}`);
-          return rig.requests[1].at - rig.requests[0].at;
+          return { turn, took: rig.requests[1].at - rig.requests[0].at };
         };
 
-        const turn = await compare(`a prompt, ${host}, ${entries} entries`, bare, ours);
+        await compare(`a prompt, ${host}, ${entries} entries`, bare, ours);
         await compare("  a tool turn", withTool(bare, A), withTool(ours, A));
         const hops = [];
         for (let count = 1; count <= HOPS; count++) hops.push(await hop(count < HOPS ? 1 : 3600));
-        const turns = median(hops) / turn;
-        row("  a hop", `${turns.toFixed(2)} turns: ${ms(median(hops))}`, "1.5", turns <= 1.5);
+        const [turn, took] = [median(hops.map((one) => one.turn)), median(hops.map((one) => one.took))];
+        const turns = took / turn;
+        row("  a hop", `${turns.toFixed(2)} turns: ${ms(took)} against ${ms(turn)}`, "1.5", turns <= 1.5);
         await bare.choose(B);
         await compare("  a prompt on a stand-in", bare, ours);
         await compare("  a tool turn on a stand-in", withTool(bare, B), withTool(ours, B));

@@ -46,6 +46,23 @@ function onSettled(omp: OmpApi, handler: (ctx: OmpContext) => void): void {
   omp.on("agent_end", ({ willContinue }, ctx) => (willContinue ? settleOnceIdle(ctx, IDLE_POLL_MS) : settle(ctx)));
 }
 
+/** Subscribes once for any number of handlers: omp makes a timer, a signal and a context for each one that it calls. */
+function shared<Detail>(subscribe: (handler: Handler<Detail>) => void): typeof subscribe {
+  const handlers: Handler<Detail>[] = [];
+  const callAll: Handler<Detail> = (ctx, detail) => {
+    const errors: unknown[] = [];
+    for (const handler of handlers) {
+      try {
+        handler(ctx, detail);
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0) throw errors[0];
+  };
+  return (handler) => handlers.push(handler) === 1 && subscribe(callAll);
+}
+
 export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
   /** Set for the user's own session only. Its `model` is always the live one; a request's own context is not. */
   let main: OmpContext | undefined;
@@ -53,6 +70,7 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
     main = isSubagent(ctx) ? undefined : ctx;
   });
   const relay = (handler: Handler) => (_: unknown, ctx: OmpContext) => (main ? handler(ctx) : undefined);
+  const afterRun = shared<void>((handler) => onSettled(omp, (ctx) => main && handler(ctx)));
 
   return {
     onSession(handler) {
@@ -60,15 +78,17 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
       omp.on("session_switch", relay(handler));
       omp.on("session_branch", relay(handler));
     },
-    onRun: (handler) => omp.on("agent_start", relay(handler)),
-    onRequest: (handler) =>
+    onRun: shared((handler) => omp.on("agent_start", relay(handler))),
+    onRequest: shared((handler) =>
       omp.on("before_provider_request", (_, ctx) => {
         if (main && liveModel(main) === liveModel(ctx)) handler(ctx);
       }),
-    onReply: (handler) =>
+    ),
+    onReply: shared((handler) =>
       omp.on("message_end", ({ message }, ctx) => {
         if (main && message.role === "assistant") handler(ctx, message as Message);
       }),
+    ),
     onServedBy: (handler) =>
       omp.on("session_start", (_, ctx) => {
         const session = internals.sender();
@@ -92,11 +112,11 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
           });
         });
       }),
-    onSettled: (handler) => onSettled(omp, (ctx) => main && handler(ctx)),
+    onSettled: afterRun,
     // omp is not idle yet inside `agent_end`. Under -p it exits before any timer.
     onIdle: (handler) =>
-      onSettled(omp, (ctx) => main && (ctx.hasUI ? ctx.setTimeout(() => handler(ctx), IDLE_POLL_MS) : handler(ctx))),
-    onActivity(handler) {
+      afterRun((ctx) => (ctx.hasUI ? (ctx as OmpContext).setTimeout(() => handler(ctx), IDLE_POLL_MS) : handler(ctx))),
+    onActivity: shared((handler) => {
       const tell =
         (kind: Activity["kind"], isOver: boolean) =>
         (event: object, ctx: Context): undefined =>
@@ -111,7 +131,7 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
         "session_start",
         (_, ctx) => main && watchDialogs(ctx, (id, isOver) => handler(ctx, { kind: "dialog", isOver, id })),
       );
-    },
+    }),
     onProgress(handler) {
       omp.on("message_update", handler);
       omp.on("tool_execution_update", handler);
