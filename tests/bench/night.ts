@@ -98,7 +98,10 @@ async function playNight(rig: Rig, size: typeof FULL, guarded: boolean) {
   const timer = (async () => {
     for (; guarded && isNight; await sleep(TIMER_MS)) await rig.cli(["resume", "--all"]);
   })();
+  /** The only tasks of which `dead` is true. */
+  const victims = new Set(plan.filter(({ killed }) => killed).map(({ job }) => job));
   const killAll = async () => {
+    for (const { job } of plan) if (!seen.get(job)?.last) victims.add(job);
     for (const worker of workers) worker.kill();
     const groupOf = (pid: number) => Number(execFileSync("ps", ["-o", "pgid=", "-p", `${pid}`], { encoding: "utf8" }));
     for (const { pid, alive } of await statuses())
@@ -129,6 +132,11 @@ async function playNight(rig: Rig, size: typeof FULL, guarded: boolean) {
     .split("\n")
     .filter(Boolean)
     .map((line) => JSON.parse(line));
+  const isTrue = ({ event, tasks }) =>
+    tasks.every((task) =>
+      event === "dead" ? victims.has(task) : event === "blocked" && plan.find(({ job }) => job === task).asks,
+    );
+  const untrue = told.filter((alert) => !isTrue(alert)).length;
   const morning = guarded && [(await rig.cli(["status"])).stdout, (await rig.cli(["log"])).stdout];
   await killAll();
   return {
@@ -137,6 +145,7 @@ async function playNight(rig: Rig, size: typeof FULL, guarded: boolean) {
     strays: rig.asked().filter((model) => model === W).length,
     wasted,
     told,
+    untrue,
     lost: 1 - sum("needed") / sum("took"),
     morning,
   };
@@ -147,7 +156,7 @@ async function compare(size: typeof FULL, judged: boolean) {
     [true, false].map((guarded) => withRig({}, (rig) => playNight(rig, size, guarded))),
   );
   const count = (event: string) => ours.told.filter((alert) => alert.event === event).length;
-  const untrue = ours.told.length - count("blocked") - count("dead");
+  const { untrue } = ours;
   const show = (name: string, figures: string, target: string, met: boolean) =>
     judged ? row(name, figures, target, met) : row(name, figures);
   show(

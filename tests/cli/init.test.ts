@@ -43,6 +43,20 @@ test("after one command, the plain hosts stay in the class and print no warning"
   expect([later.code, later.stdout.match(/another version/g)?.length]).toEqual([1, 2]);
 });
 
+test.each([
+  [["--install"], [A, C, B, A]],
+  [[], [A, C, A]],
+])("after init %j, a subagent of Pi's own example extension asks %j", async (install, asked) => {
+  const rig = await setUp({ policy: null });
+  await rig.cli(["init", "--class", `easy=${C},${B}`, ...install]);
+  rig.write("home/.pi/agent/agents/kid.md", `---\nname: kid\ndescription: Helps\nmodel: ${C}\n---\n`);
+  rig.script(A, [{ tool: { name: "subagent", args: { agent: "kid", task: "say hi" } } }, { text: "done" }]);
+  rig.script(C, BAD_KEY);
+  const example = root("node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/index.ts");
+  expect((await rig.print("pi", { load: [], args: ["-e", example] })).code).toBe(0);
+  expect(rig.asked()).toEqual(asked);
+});
+
 test("on a terminal, init asks for equals, an alert command and the hosts", async () => {
   const rig = await setUp({ policy: null });
   const terminal = await openTerminal(rig, ["sh", "-c", '"$@"; sleep 60', "sh", ...rig.cliCommand(["init"])]);

@@ -5,6 +5,7 @@ import {
   B,
   BAD_KEY,
   bash,
+  C,
   HOSTS,
   openTui,
   type Rig,
@@ -131,6 +132,19 @@ test("omp's own question and approval are blocked", async () => {
     tui.screen,
   );
   await until(() => rig.record().state === "blocked", tui.screen);
+});
+
+test.each([
+  [{ text: ["1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"], gapMs: 500 }, []],
+  [{ delayMs: 6000 }, ["stalled"]],
+])("an omp subagent's output is its task's progress (%#)", async (pace, alerts) => {
+  const rig = await setUpAlerts({ quiet_seconds: 3 });
+  rig.configure("omp", { modelRoles: { task: C, smol: A }, async: { enabled: false } });
+  const task = { name: "task", args: { context: "none", tasks: [{ name: "Kid", agent: "task", task: "say hi" }] } };
+  rig.script(A, (request) => (request.body.tools && !rig.asked().includes(C) ? { tool: task } : OK));
+  rig.script(C, [{ ...pace, ...bash("true") }, OK]);
+  expect((await rig.print("omp")).code).toBe(0);
+  expect([rig.asked().includes(C), rig.events().map(({ event }) => event)]).toEqual([true, alerts]);
 });
 
 test("fifty tasks that die together send a few alerts, and `status --watch` notices them", async () => {

@@ -7,6 +7,15 @@ const alone = { policy: { classes: { strong: [A] } } };
 const THREE_HOURS = retryAfter(10_800);
 const CLOCK = `import { existsSync, readFileSync } from "node:fs"; const now = Date.now;
   export default () => { Date.now = () => now() + (existsSync("jump") ? Number(readFileSync("jump", "utf8")) : 0); };`;
+/** Ten minutes pass between two looks at the cooldowns, and /heap tells what the host holds. */
+const RACING = `const now = Date.now, began = now();
+  export default (api) => {
+    Date.now = () => began + (now() - began) * 3000;
+    api.registerCommand("heap", { handler(_, ctx) {
+      globalThis.Bun ? Bun.gc(true) : gc();
+      ctx.ui.notify(String(process.memoryUsage().heapUsed));
+    } });
+  };`;
 
 describe.each(HOSTS)("on %s", (host) => {
   test.each([
@@ -42,6 +51,21 @@ describe.each(HOSTS)("on %s", (host) => {
     await session.prompt("the marker");
     expect([sizes.length, new Set(sizes).size, rig.record().state]).toEqual([3, 1, "idle"]);
     expect(rig.requests.at(-1).raw).toContain("the marker");
+  });
+
+  test("seven hours of probes do not grow the memory", async () => {
+    const rig = await setUp(alone);
+    const launch = { args: ["-e", rig.write("heap.mjs", RACING)], env: { NODE_OPTIONS: "--expose-gc" } };
+    const session = await rig.rpc(host, launch);
+    rig.script(A, THREE_HOURS);
+    await session.send("prompt", { message: "word ".repeat(40_000) });
+    const heapAfter = async (probes: number) => {
+      await until(() => rig.requests.length >= probes, undefined, 60_000);
+      return Number(await session.slash("/heap"));
+    };
+    const early = await heapAfter(10);
+    // One copy of the prompt for each probe would be 8 MB.
+    expect((await heapAfter(52)) - early).toBeLessThan(3e6);
   });
 });
 
