@@ -28,15 +28,19 @@ export interface Bounds {
   hidden: string[];
 }
 
-/** Every way that a host may read one argument: whole, as a list, or with a selector such as `:10-20`. */
+/**
+ * Every way that a host may read one argument: whole, as a list, without a stray `:` or `@`, or with a selector such as
+ * `:10-20`. To omp, `~name` is `~/name`.
+ */
 function readings(value: unknown): string[] {
   return [value]
     .flat()
     .filter((text) => typeof text === "string")
     .flatMap((text) => [text.trim(), ...text.split(/[\s;,{}"'|&<>()=`]+/)])
-    .flatMap((text) => [text, text.replace(/[:#][^/]*$/, "").replace(/^@/, "")])
+    .flatMap((text) => [text, text.replace(/^[:@]+/, "")])
+    .flatMap((text) => [text, text.replace(/[:#][^/]*$/, "")])
     .filter(Boolean)
-    .map((text) => expandHome(text.replace(/^\$HOME\b/, homedir)));
+    .map((text) => expandHome(text.replace(/^\$HOME\b/, homedir).replace(/^~(?=[^/])/, "~/")));
 }
 
 /** The folder or file that a path or a pattern starts from. */
@@ -81,8 +85,7 @@ export function objectionTo(tool: string, input: Input, bounds: Bounds): string 
   return tool === SHELL ? objectionToCommand(input, bounds) : objectionToReading(tool, input, bounds);
 }
 
-/** A search of a folder may take in a credential file. Both hosts start a line with the name of each file that matches. */
-export function objectionToMatches(matches: string): string | undefined {
-  const starts = matches.split("\n").map((line) => /^[#[ ]*([^:\]]*)/.exec(line)?.[1] ?? "");
-  return starts.some(namesCredentialFile) ? `${NO_CREDENTIALS} That search matched one; narrow it.` : undefined;
+/** A search of a folder may take in a credential file. */
+export function objectionToMatches(files: string[]): string | undefined {
+  return files.some(namesCredentialFile) ? `${NO_CREDENTIALS} That search matched one; narrow it.` : undefined;
 }

@@ -27,7 +27,7 @@ export function serveOnPanel(setup: Setup, reportFile: string): void {
     const readable = [cwd, ...setup.policy.current().panel.read].map(realPath);
     return objectionTo(tool, input, { tools, cwd, readable, hidden });
   });
-  host.vetoResults("grep", objectionToMatches);
+  host.vetoMatches(objectionToMatches);
   onHost(host, { omp: ({ api }) => acceptLaterFlags(api), pi: () => undefined });
   // A host that a member starts is guarded too, but is no member.
   if (!claimAssignment().task) return;

@@ -92,8 +92,8 @@ export interface Lifecycle {
   vetoTools(
     objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
   ): void;
-  /** Shows the model the reason in place of each result of `tool` for which `objection` gives one. */
-  vetoResults(tool: string, objection: (text: string) => string | undefined): void;
+  /** Shows the model the reason in place of a search's result, if `objection` gives one against the files that matched. */
+  vetoMatches(objection: (files: string[]) => string | undefined): void;
   offerSkills(folder: string): void;
   /** Keeps the session as it is if `objection` gives a reason against opening that file. */
   vetoSwitch(objection: (ctx: Context, file: string) => string | undefined): void;

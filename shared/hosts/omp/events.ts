@@ -2,7 +2,7 @@
 import { nameOf } from "../../models.ts";
 import { activityOf, blockedFor, liveModel, modelIn, replacedBy, textOf } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
-import { attempt } from "../../state/read.ts";
+import { attempt, isRecord } from "../../state/read.ts";
 import type { Activity, Context, Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
 import { type Internals, isOutbound, isSubagent, watchDialogs, wrapRequests } from "./internals.ts";
 
@@ -44,6 +44,11 @@ function onSettled(omp: OmpApi, handler: (ctx: OmpContext) => void): void {
   });
   // `willContinue` is no promise: after a threshold compaction nothing may follow it.
   omp.on("agent_end", ({ willContinue }, ctx) => (willContinue ? settleOnceIdle(ctx, IDLE_POLL_MS) : settle(ctx)));
+}
+
+/** A version that does not list them still heads each file's lines with its name. */
+function filesMatched(details: unknown, text: string): string[] {
+  return isRecord(details) && Array.isArray(details.files) ? details.files : (text.match(/(?<=^#+ ).*/gm) ?? []);
 }
 
 /** Subscribes once for any number of handlers: omp makes a timer, a signal and a context for each one that it calls. */
@@ -143,9 +148,11 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
       omp.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
-    vetoResults: (tool, objection) =>
-      omp.on("tool_result", ({ toolName, content }) =>
-        replacedBy(toolName === tool ? objection(textOf({ role: "toolResult", content })) : undefined),
+    vetoMatches: (objection) =>
+      omp.on("tool_result", ({ toolName, content, details }) =>
+        replacedBy(
+          toolName === "grep" ? objection(filesMatched(details, textOf({ role: "toolResult", content }))) : undefined,
+        ),
       ),
     vetoSwitch: (objection) =>
       omp.on("session_before_switch", ({ targetSessionFile }, ctx) =>

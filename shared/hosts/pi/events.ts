@@ -1,8 +1,14 @@
+import { join } from "node:path";
 import { nameOf } from "../../models.ts";
 import { activityOf, blockedFor, modelIn, replacedBy, textOf } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
 import type { Served } from "../../session/served.ts";
 import type { Activity, Context, Lifecycle, Message, PiApi } from "../types.ts";
+
+/** Each line starts with its file, from the folder that was searched. */
+function filesMatched(folder: unknown, text: string): string[] {
+  return (text.match(/^.+?(?=:\d+: |-\d+- )/gm) ?? []).map((file) => join(String(folder ?? ""), file));
+}
 
 export function piLifecycle(pi: PiApi): Lifecycle {
   return {
@@ -56,9 +62,13 @@ export function piLifecycle(pi: PiApi): Lifecycle {
       pi.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
-    vetoResults: (tool, objection) =>
-      pi.on("tool_result", ({ toolName, content }) =>
-        replacedBy(toolName === tool ? objection(textOf({ role: "toolResult", content })) : undefined),
+    vetoMatches: (objection) =>
+      pi.on("tool_result", ({ toolName, content, input }) =>
+        replacedBy(
+          toolName === "grep"
+            ? objection(filesMatched(input.path, textOf({ role: "toolResult", content })))
+            : undefined,
+        ),
       ),
     vetoSwitch: (objection) =>
       pi.on("session_before_switch", ({ targetSessionFile }, ctx) =>

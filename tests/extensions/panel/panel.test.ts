@@ -59,6 +59,17 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(seen()).toEqual([true, true, true, true, true]);
   });
 
+  test("a search is judged by the files that matched, not by their text", async () => {
+    const rig = await setUpPanel({ analyst_a: { host, model: A } });
+    rig.write("work/src/keys.ts", "const { env } = ctx.env\nsesame(event.key)\nreturn item.key");
+    rig.write("work/.docker/config.json", "sesame");
+    const searches = ["src", ".docker", "."].map((path) => call("grep", { pattern: "sesame", path, context: 1 }));
+    rig.script(A, [...searches, { text: "done" }]);
+    await rig.panel("start", "--reduced");
+    const seen = results(rig.requests.findLast(({ model }) => model === A));
+    expect(seen.map((text) => text.includes("sesame"))).toEqual([true, false, false]);
+  });
+
   test("a granted shell runs live checks, but cannot start a panel", async () => {
     const rig = await setUpPanel({ analyst_a: { host, model: A }, shell: true });
     rig.write("work/nested.sh", `${rig.cliCommand(["panel", "start", "again"]).join(" ")}; echo "exit $?"`);
@@ -89,6 +100,20 @@ describe.each(HOSTS)("on %s", (host) => {
     await tui.shows("Who was who");
     expect(rig.count(W)).toBe(0);
   });
+});
+
+test("omp's other spellings of a path outside the project are refused", async () => {
+  const rig = await setUpPanel({ analyst_a: { host: "omp", model: A } });
+  rig.write("home/diary.md", "open-sesame");
+  const paths = [":~/diary.md", "~diary.md", ":../home/diary.md", `:${rig.path("home/diary.md")}:1-5`];
+  const script = [...paths.map((path) => call("read", { path })), { text: "done" }];
+  const seen = () => results(rig.requests.findLast(({ model }) => model === A)).map((text) => text.includes("sesame"));
+  rig.script(A, script);
+  await rig.panel("start", "--reduced");
+  expect(seen()).toEqual([false, false, false, false]);
+  rig.script(A, script);
+  await rig.print("omp");
+  expect(seen()).toEqual([true, true, true, true]);
 });
 
 test("a project's own omp tool, which --tools does not hide, is blocked", async () => {
