@@ -10,6 +10,7 @@ import {
   OVERLOADED,
   openTui,
   refusal,
+  retryAfter,
   setUp,
   THROTTLED,
   until,
@@ -217,6 +218,21 @@ describe.each(HOSTS)("on %s", (host) => {
     await rig.print(host);
     expect(rig.asked()).toEqual(expected);
   });
+
+  test.each([
+    [{}, { state: "ended" }, 9],
+    [{ max_fallback_attempts: 5 }, { state: "failed", until: expect.any(String) }, 6],
+  ])(
+    "a class of eight that is limited throughout, with %j, is waited for or left with its reset",
+    async (fallback, record, requests) => {
+      const members = [A, ...[1, 2, 3, 4, 5, 6, 7].map((n) => `p${n}/equal`)];
+      const models = members.map((name) => ({ name }));
+      const rig = await setUp({ models, policy: { classes: { strong: members }, fallback } });
+      for (const model of members) rig.script(model, [retryAfter(2), { text: "ok" }]);
+      await rig.print(host);
+      expect([rig.record(), rig.requests.length]).toMatchObject([record, requests]);
+    },
+  );
 
   describe("with timeout_seconds", () => {
     const policy = { fallback: { timeout_seconds: 1 } };

@@ -112,9 +112,14 @@ export function planAfterFailure(
   const [best] = open.toSorted((a, b) => penalty(a) - penalty(b));
   if (best && (best.model === live || outage.hops < limits.max_fallback_attempts))
     return { action: "ask", model: best.model };
-  if (best) return { action: "stop", why: `max_fallback_attempts (${limits.max_fallback_attempts}) is used up` };
 
   const healing = lastWords.flatMap((last) => (last && KINDS[last.kind].heals ? [last.resetAt] : []));
+  const resets = healing.filter((reset) => reset !== undefined);
+  const resetAt = resets.length > 0 ? Math.min(...resets) : now + LONGEST_PROBE_MS;
+  if (best) {
+    const why = `max_fallback_attempts (${limits.max_fallback_attempts}) is used up`;
+    return { action: "stop", why, ...(healing.length > 0 && { resetAt }) };
+  }
   if (healing.length === 0) return { action: "stop", why: "no model is left, and waiting cannot help" };
   const probeMs = Math.min(FIRST_PROBE_MS * 2 ** outage.waits, LONGEST_PROBE_MS);
   const ms = Math.max(SHORTEST_WAIT_MS, Math.min(...healing.map((reset) => (reset ? reset - now : probeMs))));
@@ -124,11 +129,10 @@ export function planAfterFailure(
     );
     return { action: "wait", ms, models, budgetMs };
   }
-  const resets = healing.filter((reset) => reset !== undefined);
   return {
     action: "stop",
     why: `no model is left, and none is due within max_wait_seconds (${limits.max_wait_seconds})`,
-    resetAt: resets.length > 0 ? Math.min(...resets) : now + LONGEST_PROBE_MS,
+    resetAt,
   };
 }
 
