@@ -25,12 +25,12 @@ const READ = { tool: { name: "read", args: { path: "notes.txt" } } };
 /** Returns a function that takes one turn, and gives the time from its prompt to its end. */
 async function open(rig: Rig, host: HostName, name: string, text: string, load: string[]) {
   const args = [host === "omp" ? "--resume" : "--session", rig.write(`${name}/session.jsonl`, text)];
-  const { child, choose } = await rig.rpc(host, { load, args, env: { EVENKEEL_TASK: name } });
+  const { child, choose } = await rig.rpc(host, { load, args, env: { EVENKEEL_TASK: name }, deadlineMs: 900_000 });
   const end = host === "pi" ? '"type":"agent_settled"' : '"type":"agent_end"';
   let ended = () => {};
   createInterface({ input: child.stdout }).on("line", (line) => line.includes(end) && ended());
   const turn = async () => {
-    await sleep(20);
+    await sleep(60); // omp skips 20 ms of its work for a prompt that comes sooner.
     rig.requests.length = 0;
     const started = performance.now();
     await new Promise<void>((resolve) => {
