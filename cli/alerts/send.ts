@@ -1,7 +1,6 @@
 // evenkeel send-alerts: empties the queue. One process does so at a time, so that it can gather a burst into few alerts.
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadPolicy } from "../../shared/policy/load.ts";
 import { type Alert, noteDelivery, queuedAlerts } from "../../shared/state/alerts.ts";
 import { readLock, releaseLock, takeLock } from "../../shared/state/lock.ts";
 import { isAlive, thisProcess } from "../../shared/state/owner.ts";
@@ -23,8 +22,7 @@ function claimSlot(cause: string, now: number): boolean {
 }
 
 async function send(alerts: ReturnType<typeof queuedAlerts>): Promise<void> {
-  const { alerts: settings, problems } = await loadPolicy(alerts[0]?.policy);
-  const error = settings.command.length > 0 ? await deliver(settings.command, alerts) : problems[0];
+  const error = await deliver(alerts[0]?.command ?? [], alerts);
   for (const { task, file } of alerts) {
     attempt(() => noteDelivery(task, error));
     rmSync(file, { force: true });
@@ -36,7 +34,7 @@ async function drain(): Promise<void> {
     const causeOf = ({ event, facts }: Alert): string => `${event}-${facts.kind ?? ""}`.replace(/\W/g, "-");
     const groups = new Map<string, typeof queued>();
     for (const alert of queued) {
-      const key = causeOf(alert) + alert.policy;
+      const key = JSON.stringify([causeOf(alert), alert.command]);
       const group = groups.get(key) ?? [];
       group.push(alert);
       groups.set(key, group);

@@ -45,12 +45,16 @@ export function warnIfTemporary(path: string, advice: string): void {
   if (root) say(`warning: ${path} lies under the temp folder ${root}, where sessions get deleted. ${advice}`);
 }
 
-/** A host with no key for its model shuts down in good order, and one on a full disk cannot say that it failed. */
-function recordFailedLaunch({ task, recordFile }: Launch, code: number): void {
+/**
+ * A host that rejects its launch line writes no record. One with no key for its model shuts down in good order, and one
+ * on a full disk cannot say that it failed.
+ */
+function recordExit({ task, recordFile }: Launch, code: number): void {
   const file = recordFile ?? recordPath(task);
-  const record = readRecord(file);
-  if (record?.state !== "ended" && record?.state !== "idle") return;
-  attempt(() => amendRecord(file, { state: "failed", error: `the host exited with ${code}; see its output` }));
+  const state = readRecord(file)?.state;
+  const hasFailed = state ? (state === "ended" || state === "idle") && (code === 1 || code === 2) : code !== 0;
+  if (hasFailed) amendRecord(file, { state: "failed", error: `the host exited with ${code}; see its output` });
+  else if (!state) amendRecord(file, { state: "ended" });
 }
 
 export async function runInForeground(
@@ -73,7 +77,7 @@ export async function runInForeground(
   const look = (): Promise<void> => noticeIncidents(readTasks({ task, recordFile })).catch(() => undefined);
   setInterval(look, Math.min(policy.alerts.quiet_seconds * 500 || LOOK_MS, LOOK_MS)).unref();
   const [code, signal] = (await once(child, "exit")) as [number, NodeJS.Signals | null];
-  if (code === 1 || code === 2) recordFailedLaunch(invocation.launch, code);
+  if (!signal && code < 128) attempt(() => recordExit(invocation.launch, code));
   await look();
   if (!signal) return code;
   process.removeAllListeners(signal).kill(process.pid, signal);

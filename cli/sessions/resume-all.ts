@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { findPolicy } from "../../shared/policy/load.ts";
 import { startSender } from "../../shared/session/incident.ts";
 import { queuedAlerts } from "../../shared/state/alerts.ts";
 import { appendHistory, readHistory } from "../../shared/state/history.ts";
@@ -15,6 +16,7 @@ import { messageOf, printable, timestamp } from "../../shared/text/text.ts";
 import { noticeIncidents } from "../alerts/notice.ts";
 import { report, table } from "../command.ts";
 import { packagePath } from "../installed.ts";
+import { validPolicy } from "../policy/valid.ts";
 import { readTasks } from "../status/tasks.ts";
 import { revivalOf, triesIn } from "./revival.ts";
 import { continuationOf } from "./unfinished.ts";
@@ -60,9 +62,11 @@ async function revive(task: string): Promise<Outcome | undefined> {
   if (revival.action === "wait") return { task, action: "waiting", detail: `until ${timestamp(revival.until)}` };
   if (revival.action === "leave")
     return { task, action: "left", detail: `${revival.why}: evenkeel resume ${task} --continue` };
+  // A mistake in the policy stops every start, and must not use the tries up.
+  if (revival.action === "start") await validPolicy(pointer?.policy ?? findPolicy());
   appendHistory(task, { event: "retried" });
   if (revival.action === "start") return start(task);
-  leaveWake(task, (pointer && continuationOf(pointer.file)) ?? "");
+  leaveWake(task, (pointer && continuationOf(pointer.file, true)) ?? "");
   return { task, action: "woken", detail: "its session is still open" };
 }
 

@@ -17,6 +17,7 @@ import { nearest } from "../../shared/text/suggest.ts";
 import { FLAG, parse, print, Refusal, say, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
 import { validPolicy } from "../policy/valid.ts";
+import { readTasks } from "../status/tasks.ts";
 import { candidatesOf, refusal } from "./candidates.ts";
 import { runInForeground, splitArgs } from "./foreground.ts";
 import { NOT_WRITTEN, sessionProblem } from "./inspect.ts";
@@ -94,7 +95,9 @@ export default async function resume(args: string[]): Promise<number> {
   const pointer = soundPointer(task);
   requireWhole(task, pointer);
   requireOptions(pointer, hostArgs, values.continue ?? false);
-  const prompt = values.continue ? continuationOf(pointer.file) : undefined;
+  const prompt = values.continue
+    ? continuationOf(pointer.file, readTasks({ task })[0]?.interrupted === true)
+    : undefined;
   if (values.continue && !prompt) return values.print ? 0 : recordFinish(claim(task, vacant) && pointer);
 
   const { host, program, cwd, model, env } = pointer;

@@ -14,7 +14,7 @@ import { clearInterrupted, isInterrupted } from "../../shared/state/task-files.t
 import { keepChronicle } from "./chronicle.ts";
 import { explain, footer } from "./display.ts";
 import { createHeartbeat } from "./heartbeat.ts";
-import { createPublisher } from "./publisher.ts";
+import { createPublisher, RETRY_MS } from "./publisher.ts";
 import { watchTermination } from "./termination.ts";
 import { advance, type Change, factsOf, type View } from "./view.ts";
 
@@ -37,12 +37,18 @@ export default defineExtension("live-model", (setup) => {
     const [{ task }, current] = [claimAssignment(), policy.current()];
     clearTimeout(alarm);
     if (!task || !publisher.isTheTasks()) return;
-    const look = (): unknown =>
-      attempt(() => raise(task, { ...published, owner: thisProcess() }, published.state, current));
+    const look = (): void => {
+      try {
+        raise(task, { ...published, owner: thisProcess() }, published.state, current.alerts);
+      } catch {
+        clearTimeout(alarm);
+        alarm = setTimeout(look, RETRY_MS).unref(); // The disk may be full.
+      }
+    };
     const stallsInMs = Date.parse(published.progress ?? "") + current.alerts.quiet_seconds * 1000 - Date.now();
-    if (published.state !== "blocked" && published.state !== "dead") look();
     if (published.state === "blocked" || stallsInMs > 0)
       alarm = setTimeout(look, stallsInMs > 0 ? stallsInMs + DIALOG_GRACE_MS / 4 : DIALOG_GRACE_MS).unref();
+    if (published.state !== "blocked" && published.state !== "dead") look();
   }
 
   function publish(ctx: Context): void {

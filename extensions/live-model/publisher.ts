@@ -12,7 +12,7 @@ import { keepAlarm } from "../../shared/state/task-files.ts";
 import { damageIn } from "../../shared/state/transcript.ts";
 import { replaceText } from "../../shared/state/write.ts";
 
-const RETRY_MS = 1000;
+export const RETRY_MS = 1000;
 
 export interface Publisher {
   /** Chooses the file; called for each session. */

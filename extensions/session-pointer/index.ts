@@ -40,7 +40,12 @@ function readLaunch(task: string, { profile, tookValue }: Host, ctx: Context): L
   const env = Object.fromEntries(
     profile.variables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
   );
-  const how = { args, dropped: [...new Set([...stillDropped, ...dropped])], mode: ctx.mode, env };
+  const how = {
+    args,
+    dropped: [...new Set([...stillDropped, ...dropped])],
+    mode: isResumed ? earlier.mode : ctx.mode,
+    env,
+  };
   return { how: { ...how, program: program && basename(program) === profile.name ? program : undefined }, isGuest };
 }
 
@@ -65,7 +70,7 @@ export default defineExtension("session-pointer", (setup) => {
     const path = sessionManager.getSessionFile();
     if (!isOpen || !task || !launch || launch.isGuest || !path) return;
     const [id, folder, model] = [sessionManager.getSessionId(), sessionManager.getCwd(), owner.current().primary];
-    const seen = [task, path, id, folder, model, policy.current().file].join("\n");
+    const seen = [task, path, id, folder, model, launch.how.mode, policy.current().file].join("\n");
     if (seen === recorded) return;
     const [file, cwd] = [resolve(path), resolve(folder)];
     const written = (launch.last?.file === file && launch.last.written) || existsSync(file);
@@ -98,6 +103,10 @@ export default defineExtension("session-pointer", (setup) => {
     point(ctx);
   });
   owner.subscribe((ctx, { type, by }) => type === "switched" && by === "user" && point(ctx));
+  // A resume that only looks at the conversation leaves the task's mode as it was.
+  host.onRun(({ mode }) => {
+    if (state.launch && !claimAssignment().reopened) state.launch.how.mode = mode;
+  });
   // The file appears at no fixed event, and omp's /move has none, so it is looked at on every turn.
   host.onRequest((ctx) => {
     if (state.launch && !state.launch.last?.written) host.persist(ctx);

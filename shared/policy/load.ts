@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseSelector } from "../models.ts";
 import { expandHome, policyPath } from "../state/paths.ts";
-import { cachedData, keepData } from "../state/policy-cache.ts";
+import { cachedData, keepData, lastSoundData } from "../state/policy-cache.ts";
 import { attempt, isRecord } from "../state/read.ts";
 import type { Fault, YamlFile } from "../text/yaml-file.ts";
 import {
@@ -76,7 +76,7 @@ async function readPolicy(file: string, keep: boolean): Promise<{ written: Polic
   const yaml = await loadYaml(file);
   if (typeof yaml === "string") return { written: { fallback: { enabled: false } }, problems: [yaml] };
   const { valid, faults } = await validate(yaml.data ?? {});
-  if (keep && faults.length === 0) keepData(yaml.text, valid);
+  if (keep && faults.length === 0) keepData(file, yaml.text, valid);
   const written = faults.some(mayHaveForbiddenHops)
     ? { ...valid, fallback: { ...valid.fallback, enabled: false } }
     : valid;
@@ -115,6 +115,11 @@ export async function loadPolicy(
   if ("fallback" in written || !fallbackJson || !isPresent(fallbackJson)) return complete(file, written, problems);
   const extra = await readFallbackJson(await loadYaml(fallbackJson));
   return complete(file, { ...written, ...extra.written }, [...problems, ...extra.problems]);
+}
+
+export async function lastSoundPolicy(file: string): Promise<Policy | undefined> {
+  const data = lastSoundData(file);
+  return data === undefined ? undefined : complete(file, (await validate(data)).valid, []);
 }
 
 export function withoutHops(policy: Policy): Policy {

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { commandLine } from "../command-line.ts";
 import type { Policy } from "../policy/load.ts";
-import { claimIncident, noteDelivery, queueAlert } from "../state/alerts.ts";
+import { noteDelivery, queueAlert, tellOnce } from "../state/alerts.ts";
 import { appendHistory } from "../state/history.ts";
 import { statePath } from "../state/paths.ts";
 import { attempt } from "../state/read.ts";
@@ -35,15 +35,21 @@ export function startSender(onError: (error: string) => void = () => undefined):
     .unref();
 }
 
-export function raise(task: string, record: LiveRecord, state: State, { file, alerts }: Policy): void {
+/** Throws if the alert cannot be queued. */
+export function raise(task: string, record: LiveRecord, state: State, { command }: Policy["alerts"]): void {
   const incident = incidentOf(record, state, Date.now());
-  if (!incident || !claimIncident(task, incident.key)) return;
-  const { event } = incident;
-  // A session writes its other events itself.
-  if (event === "dead" || event === "stalled")
-    appendHistory(task, { event, detail: record.activity && `in ${record.activity}` });
-  if (!file || alerts.command.length === 0) return;
-  const facts = Object.fromEntries(SHARED_FACTS.flatMap((key) => (record[key] ? [[key, oneLine(record[key])]] : [])));
-  queueAlert({ version: 1, policy: file, task, event, at: timestamp(Date.now()), facts });
-  startSender((error) => noteDelivery(task, error));
+  if (!incident) return;
+  const { event, key } = incident;
+  const facts = Object.fromEntries(
+    SHARED_FACTS.flatMap((name) => (record[name] ? [[name, oneLine(record[name])]] : [])),
+  );
+  tellOnce(task, key, () => {
+    if (command.length > 0) {
+      queueAlert({ version: 1, command, task, event, at: timestamp(Date.now()), facts });
+      attempt(() => startSender((error) => noteDelivery(task, error)));
+    }
+    // A session writes its other events itself.
+    if (event === "dead" || event === "stalled")
+      attempt(() => appendHistory(task, { event, detail: record.activity && `in ${record.activity}` }));
+  });
 }

@@ -6,15 +6,15 @@ import { type Static, Type } from "sinclair-typebox";
 import { oneLine } from "../text/text.ts";
 import { statePath, taskPath } from "./paths.ts";
 import { attempt, listFolder, readJson, readText } from "./read.ts";
-import { compile, Path, Version } from "./schema.ts";
+import { compile, Version } from "./schema.ts";
 import { makeFolder, writeJson, writeText } from "./write.ts";
 
 const MOST_REMEMBERED = 50;
 
 const Alert = Type.Object({
   version: Version,
-  /** The policy that names the command. */
-  policy: Path,
+  /** As the policy had it then; the file may have been spoilt since. */
+  command: Type.Array(Type.String()),
   task: Type.String(),
   event: Type.String(),
   at: Type.String(),
@@ -23,17 +23,23 @@ const Alert = Type.Object({
 export type Alert = Static<typeof Alert>;
 export const isAlert = compile(Alert);
 
-/** Of the processes that notice an incident, one gets true. */
-export function claimIncident(task: string, key: string): boolean {
+/** Of the processes that notice an incident, one gets to `tell` it. If that throws, it is left for the next to notice. */
+export function tellOnce(task: string, key: string, tell: () => void): void {
   const [folder, name] = [taskPath(task, "told"), key.replace(/[^\w.-]/g, "_")];
-  if (existsSync(join(folder, name)) || !existsSync(taskPath(task))) return false;
+  if (existsSync(join(folder, name)) || !existsSync(taskPath(task))) return;
   makeFolder(folder);
   const age = (file: string): number => attempt(() => statSync(join(folder, file)).mtimeMs) ?? 0;
   for (const old of listFolder(folder)
     .sort((a, b) => age(b) - age(a))
     .slice(MOST_REMEMBERED))
     rmSync(join(folder, old), { force: true });
-  return attempt(() => [writeFileSync(join(folder, name), "", { flag: "wx", mode: 0o600 })]) !== undefined;
+  if (!attempt(() => [writeFileSync(join(folder, name), "", { flag: "wx", mode: 0o600 })])) return;
+  try {
+    tell();
+  } catch (error) {
+    rmSync(join(folder, name), { force: true });
+    throw error;
+  }
 }
 
 export function queueAlert(alert: Alert): void {

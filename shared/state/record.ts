@@ -1,5 +1,6 @@
 // The live-model record: `key=value` lines, for supervisors written in anything.
 import { oneLine, timestamp } from "../text/text.ts";
+import { thisProcess } from "./owner.ts";
 import { readText } from "./read.ts";
 import type { Owner } from "./schema.ts";
 import { writeText } from "./write.ts";
@@ -79,14 +80,11 @@ export function wasCutOff(record: Facts): boolean {
   return lastState(record) === "working" || lastState(record) === "waiting";
 }
 
-/** For a command that knows more of how a host ended than the host could write. */
-export function amendRecord(file: string, change: Partial<Facts>): void {
+/** For a command that knows more of how a host ended than the host could write, if it wrote at all. */
+export function amendRecord(file: string, change: Facts): void {
   const record = readRecord(file);
-  if (record)
-    writeText(
-      file,
-      formatRecord(formatFacts({ ...record, ...change, since: new Date().toISOString() }), record.owner, Date.now()),
-    );
+  const facts = formatFacts({ ...record, ...change, since: new Date().toISOString() });
+  writeText(file, formatRecord(facts, record?.owner ?? thisProcess(), Date.now()));
 }
 
 /** Judged by the reader, since a host that is frozen writes nothing. */

@@ -4,11 +4,11 @@ import type { Lock } from "./lock.ts";
 import { recordPath, taskPath } from "./paths.ts";
 import { validPointer } from "./pointer.ts";
 import { readText } from "./read.ts";
-import { type LiveRecord, readRecord, wasCutOff } from "./record.ts";
+import { type LiveRecord, lastState, readRecord } from "./record.ts";
 import type { Owner } from "./schema.ts";
 import { writeText } from "./write.ts";
 
-/** `interrupted`: its work was cut off, and has not gone on since. */
+/** `interrupted`: its work was cut off or failed, and has not gone on since. */
 export function isInterrupted(task: string): boolean {
   return existsSync(taskPath(task, "interrupted"));
 }
@@ -19,7 +19,7 @@ export function clearInterrupted(task: string): void {
 
 /** To be called before a dead owner's record is replaced, so that the alarm outlives it. */
 export function keepAlarm(task: string, stale: LiveRecord | undefined): void {
-  if (stale && wasCutOff(stale)) writeText(taskPath(task, "interrupted"), "");
+  if (stale && lastState(stale) !== "idle" && stale.state !== "ended") writeText(taskPath(task, "interrupted"), "");
 }
 
 /** `wake`: a prompt that the task's session is to give itself, once. */

@@ -19,6 +19,7 @@ import { openRpc } from "../support/rpc.ts";
 import { runArgs, runRpc, runTask } from "../support/sessions.ts";
 
 const OK = { text: "ok" };
+const POLICY = "home/.config/evenkeel/policy.yml";
 const ASKS =
   'export default (api) => api.on("tool_call", async (_, ctx) => { await ctx.ui.confirm("Sure?", "Really?"); });';
 
@@ -97,6 +98,46 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(await rig.told()).toEqual(["failed"]);
     expect(rig.events()[0]).toMatchObject({ task: "t", kind: "auth", model: A });
     expect(rig.read("alerts.lines")).toMatch(/^evenkeel on \S+: t: failed: 401:? Invalid key \$\(touch pwned\)\n$/);
+  });
+
+  test("a host that rejects its launch line has failed, which is told, and can be cleared", async () => {
+    const rig = await setUpAlerts();
+    await runTask(rig, host);
+    await rig.cli(["resume", "t", "--", "--typo", "-p", "more"]);
+    expect(await rig.told()).toEqual(["failed"]);
+    await rig.cli(["resume", "t", "--continue"]);
+    expect(await stateOf(rig)).toMatchObject({ state: "ended", attention: false });
+  });
+
+  test("a host that is killed as it starts is told of", async () => {
+    const rig = await setUpAlerts();
+    await runTask(rig, host, "-e", rig.write("dies.mjs", 'process.kill(process.pid, "SIGKILL");'));
+    expect([await rig.told(), rig.record()]).toEqual([["dead"], {}]);
+  });
+
+  test("a policy that is spoilt in the night loses no alert, and uses up no try", async () => {
+    const rig = await setUpAlerts();
+    const sound = rig.read(POLICY);
+    rig.script(A, (_, count) => {
+      if (count > 0) return OK;
+      rig.policy("alerts: [");
+      process.kill(Number(rig.record().pid), "SIGKILL");
+      return { end: "drop" };
+    });
+    await runTask(rig, host);
+    expect(await rig.told()).toEqual(["dead"]);
+    rig.policy(sound);
+    expect((await rig.cli(["resume", "--all"])).stdout).toMatch(/^t +started/);
+    await until(async () => rig.requests.length === 2 && !(await stateOf(rig)).alive);
+  });
+
+  test("a failure under a spoilt policy is told by the command from before", async () => {
+    const rig = await setUpAlerts();
+    const session = await rig.rpc(host);
+    rig.policy("alerts: [");
+    rig.script(A, BAD_KEY);
+    await session.prompt();
+    expect(await rig.told()).toEqual(["failed"]);
   });
 
   test("the log has the night's events and each model's totals, and no conversation", async () => {

@@ -17,15 +17,19 @@ test.each(HOSTS)("when the disk fills up under %s, the record stays whole and th
   expect(session.notices().match(/cannot write its state/g)).toHaveLength(1);
 });
 
-test.each(HOSTS)("a run that fails on a full disk under %s shows as failed once there is room", async (host) => {
-  const rig = await setUp({ policy: { classes: { strong: [A] } } });
-  const survive = rig.write("survive.mjs", 'process.on("SIGXFSZ", () => {}); export default () => {};');
-  const session = await rig.rpc(host, { args: ["--no-session", "-e", survive] });
-  rig.script(A, BAD_KEY);
-  const limit = (bytes: string) => rig.run(["prlimit", "--pid", rig.record().pid, `--fsize=${bytes}:unlimited`]);
-  await limit("20");
-  await session.prompt();
-  expect(rig.record().state).toBe("idle");
-  await limit("unlimited");
-  await until(() => rig.record().state === "failed");
-});
+test.each(HOSTS)(
+  "a run that fails on a full disk under %s shows as failed, and is told, once there is room",
+  async (host) => {
+    const rig = await setUp();
+    rig.policy({ classes: { strong: [A] }, alerts: { command: ["touch", rig.path("told")] } });
+    const survive = rig.write("survive.mjs", 'process.on("SIGXFSZ", () => {}); export default () => {};');
+    const session = await rig.rpc(host, { args: ["--no-session", "-e", survive] });
+    rig.script(A, BAD_KEY);
+    const limit = (bytes: string) => rig.run(["prlimit", "--pid", rig.record().pid, `--fsize=${bytes}:unlimited`]);
+    await limit("20");
+    await session.prompt();
+    expect(rig.record().state).toBe("idle");
+    await limit("unlimited");
+    await until(() => rig.record().state === "failed" && rig.exists("told"));
+  },
+);

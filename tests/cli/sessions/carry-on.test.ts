@@ -2,19 +2,23 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { A, B, bash, C, HOSTS, type HostName, type Rig, retryAfter, setUp, until, W } from "../../support/index.ts";
 import { openRpc } from "../../support/rpc.ts";
-import { POINTER, pointerOf, resume, runArgs, runRpc, runTask } from "../../support/sessions.ts";
+import { pointerOf, resume, runArgs, runRpc, runTask } from "../../support/sessions.ts";
 
 const RECORD = "home/.local/state/evenkeel/tasks/t/live-model";
 const OPEN = { omp: "--resume", pi: "--session" };
 const statusOf = async (rig: Rig) => JSON.parse(await rig.status("--json"));
 
-/** Kills a task inside its second tool call. */
-async function killInMidRun(rig: Rig, host: HostName, ...args: string[]) {
+/** Gives a task that is inside its second tool call. */
+async function startMidRun(rig: Rig, host: HostName, ...args: string[]) {
   rig.script(A, [bash("echo once >> log"), bash("touch running; sleep 20"), { text: "finished" }]);
   const worker = rig.start(rig.cliCommand(runArgs(host, ...args, "-p", "the marker")));
   worker.child.stdin.end();
   await until(() => rig.exists("work/running") && readFileSync(pointerOf(rig).file, "utf8").includes("sleep 20"));
-  worker.kill();
+  return worker;
+}
+
+async function killInMidRun(rig: Rig, host: HostName, ...args: string[]) {
+  (await startMidRun(rig, host, ...args)).kill();
   await until(async () => (await statusOf(rig)).state === "dead");
 }
 
@@ -22,11 +26,9 @@ describe.each(HOSTS)("on %s", (host) => {
   test("the alarm outlives an idle resume, and --continue carries the work on once, as it was launched", async () => {
     const rig = await setUp();
     await killInMidRun(rig, host, "--append-system-prompt", "Mind the gap.", "--mode", "json");
-    const launched = rig.read(POINTER);
     await rig.cli(["resume", "t", "--", "--mode", "rpc"]);
     expect(await statusOf(rig)).toMatchObject({ state: "ended", interrupted: true, attention: true });
 
-    rig.write(POINTER, launched);
     expect((await rig.cli(["resume", "t", "--continue"])).stdout).toContain('"type":"agent_end"');
     expect(rig.requests.at(-1).raw).toMatch(/Mind the gap.*the marker.*outcome is unknown.*sleep 20/s);
     expect(await rig.cli(["resume", "t", "--continue"])).toMatchObject({
@@ -34,6 +36,42 @@ describe.each(HOSTS)("on %s", (host) => {
       stderr: expect.stringContaining("no unfinished work"),
     });
     expect([rig.requests.length, rig.read("work/log"), (await statusOf(rig)).attention]).toEqual([3, "once\n", false]);
+  });
+
+  test("a tool that SIGTERM cut short has an unknown outcome", async () => {
+    const rig = await setUp();
+    const worker = await startMidRun(rig, host);
+    worker.child.kill("SIGTERM");
+    await worker.finished;
+    expect((await rig.cli(["resume", "t", "--continue"])).stdout).toBe("finished\n");
+    expect(rig.requests.at(-1).raw).toMatch(/outcome is unknown[^-]*- bash \S+touch running; sleep 20/);
+  });
+
+  test("a turn that an extension began is carried on", async () => {
+    const rig = await setUp();
+    const nudge = `export default (api) => api.registerCommand("nudge", { handler: async () =>
+      api.sendMessage({ customType: "nudge", content: "One more thing.", display: true }, { triggerTurn: true }) });`;
+    rig.script(A, [{ text: "one" }, { end: "stall" }, { text: "two" }]);
+    const line = runArgs(host, "-e", rig.write("nudge.mjs", nudge), "--mode", "rpc");
+    const session = await openRpc(host, rig.start(rig.cliCommand(line)));
+    await session.prompt();
+    await session.send("prompt", { message: "/nudge" });
+    await until(() => rig.requests.length === 2 && readFileSync(pointerOf(rig).file, "utf8").includes("One more"));
+    session.kill();
+    await session.finished;
+    await (await openRpc(host, rig.start(rig.cliCommand(["resume", "t", "--continue"])))).settled();
+    expect(rig.requests[2].raw).toMatch(/One more thing.*Carry on/s);
+  });
+
+  test("a look at a failed task leaves it in need, and `resume --all` still carries it on", async () => {
+    const rig = await setUp({ policy: { classes: { strong: [A] }, fallback: { max_wait_seconds: 0 } } });
+    rig.script(A, [retryAfter(1), { text: "finished" }]);
+    await runTask(rig, host);
+    await rig.cli(["resume", "t", "--", "--mode", "rpc"]);
+    expect(await statusOf(rig)).toMatchObject({ interrupted: true, attention: true });
+    await rig.cli(["resume", "--all"]);
+    await until(async () => rig.requests.length === 2 && !(await statusOf(rig)).alive);
+    expect(await statusOf(rig)).toMatchObject({ state: "ended", attention: false });
   });
 
   test("two of `resume --all` at once start it once, and keep its output", async () => {
@@ -151,4 +189,28 @@ test.each([
   const refused = { code: 3, stderr: expect.stringContaining("--assume-dead") };
   expect([await resume(rig), await rig.cli(["retire", "t", "--force"])]).toMatchObject([refused, refused]);
   expect((await rig.cli(["resume", "t", "--continue", "--assume-dead"])).stdout).toBe("finished\n");
+});
+
+test("omp's reminder of open todos is unfinished work", async () => {
+  const rig = await setUp();
+  const todo = { name: "todo", args: { op: "init", list: [{ phase: "Work", items: ["Do it"] }] } };
+  rig.script(A, [{ tool: todo }, { text: "That will do." }, { end: "stall" }, { text: "finished" }]);
+  const worker = rig.start(rig.cliCommand(runArgs("omp", "--no-title", "-p", "the marker")));
+  worker.child.stdin.end();
+  await until(() => rig.requests.length === 3 && readFileSync(pointerOf(rig).file, "utf8").includes("Reminder 1/"));
+  worker.kill();
+  await worker.finished;
+  await rig.cli(["resume", "t", "--continue"]);
+  expect(rig.requests[3].raw).toContain("Carry on");
+});
+
+test("omp's hook, approval and time limit hold across a resume", async () => {
+  const rig = await setUp();
+  const hook = `export default (api) => api.on("tool_call", ({ input }) =>
+    input.command.includes("danger") ? { block: true, reason: "no" } : undefined);`;
+  rig.configure("omp", { tools: { approvalMode: "always-ask" } });
+  await killInMidRun(rig, "omp", "--hook", rig.write("hook.mjs", hook), "--auto-approve", "--max-time", "8s");
+  rig.script(A, [bash("touch danger"), bash("touch safe"), { end: "stall" }]);
+  expect((await rig.cli(["resume", "t", "--continue"], { deadlineMs: 40_000 })).signal).toBeNull();
+  expect([rig.exists("work/danger"), rig.exists("work/safe")]).toEqual([false, true]);
 });

@@ -12,6 +12,11 @@ test.each([
     [],
   ],
   [["--max-cost", "5", "--later=3", "--newer", "-p", "a prompt"], ["--max-cost", "5", "--later=3", "--newer"], []],
+  [
+    ["--profile", "night", "--agent-dir", ".", "a prompt"],
+    ["--profile", "night", "--agent-dir", root().slice(0, -1)],
+    [],
+  ],
   [["--later", "a value or a prompt"], [], ["--later"]],
   [
     ["--api-key", "--no-leak", "--proxy-token=abc", "--max-tokens=9"],

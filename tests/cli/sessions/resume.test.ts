@@ -132,7 +132,10 @@ describe.each(HOSTS)("resume on %s", (host) => {
     const catalogue = host === "omp" ? "home/.omp/agent/models.yml" : "home/.pi/agent/models.json";
     rig.write(catalogue, rig.read(catalogue).replaceAll('"strong"', '"strong-mini"'));
     expect(await resume(rig)).toMatchObject({ code: 3, stderr: expect.stringContaining(`would use ${A}-mini`) });
-    expect([pointerOf(rig).model, await rig.status()]).toEqual([A, "state: dead · model: unknown"]);
+    expect([pointerOf(rig).model, await rig.status()]).toEqual([
+      A,
+      expect.stringMatching(/^state: failed · model: unknown/),
+    ]);
     expect((await rig.cli(["resume", "t", "--", "--model", B, "-p", "go"])).code).toBe(0);
     expect(rig.asked()).toEqual([A, B]);
   });
