@@ -58,7 +58,9 @@ export async function decisions(corpus: string) {
       withRig({}, async (rig) => {
         // A host's own retries on the same model decide nothing, and only take time.
         rig.configure(host, { retry: { enabled: false } });
-        rig.script(A, { status, headers, body });
+        // In a stream, even a bare message comes in a frame of JSON.
+        const isBare = status === 200 && typeof body === "string";
+        rig.script(A, { status, headers, body: isBare ? { error: { message: body } } : body });
         await rig.print(host);
         // A bad request gets a second opinion, and is shared with nobody.
         const isRight =

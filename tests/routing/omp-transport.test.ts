@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { A, B, OVERLOADED, refusal, setUp } from "../support/index.ts";
 
 test("the hop is immediate over omp's own transport for Anthropic", async () => {
@@ -45,4 +45,20 @@ test("a thinking loop is omp's to mend first, and is never the fleet's", async (
   rig.script(A, { thinking: "I must think about this again and again. ".repeat(400), end: "stall" });
   expect((await rig.print("omp")).stdout).toBe(`answer from ${B}\n`);
   expect(await rig.cooldowns()).toEqual([]);
+});
+
+describe.each(["openai-completions", "openai-responses"])("a failure over %s that omp may have a cure for", (api) => {
+  const stale = refusal(400, "Item with id 'rs_1' not found.");
+
+  test.each([
+    ["a misused option", refusal(400, "Argument not supported: instructions and previous_response_id together"), true],
+    ["a slow upload", refusal(408, "Timed out reading request body. Try again, or use a smaller request size."), true],
+    ["a stale item", stale, true],
+    ["a stale item, with omp's retries off", stale, false],
+  ])("reaches an equal in the end: %s", async (_, failure, enabled) => {
+    const rig = await setUp({ models: [{ name: A, api }] });
+    rig.configure("omp", { retry: { enabled } });
+    rig.script(A, failure);
+    expect(await rig.print("omp")).toMatchObject({ code: 0, stdout: `answer from ${B}\n` });
+  });
 });

@@ -117,7 +117,7 @@ export const RULES: [kind: Kind, words: RegExp, when?: When][] = [
   // Together: "400 Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193."
   [
     "context_overflow",
-    /tokens \+ .{0,30}must be <=|(input|prompt) (length|tokens)( \S+){0,3} (exceed|is longer)|(history|conversation) exceeds|\bn ctx\b/,
+    /tokens \+ .{0,30}must be <=|(input|prompt) \(?(length|tokens)( \S+){0,3} (exceed|is longer)|(history|conversation) exceeds|\bn ctx\b/,
     notThrottled,
   ],
   // TGI: "422 Input validation error: `inputs` must have less than 4096 tokens. Given: 4545"

@@ -17,18 +17,7 @@ import { KINDS, NO_ANSWER, spendsAccount } from "../errors/kinds.ts";
 import { errorIn, isNoAnswer, refusalIn } from "../errors/reply.ts";
 import { createInterruption, type Interruption } from "../interrupt.ts";
 import type { Asked } from "../summary.ts";
-
-/** omp mends these by itself, in ways that asking again does not. */
-const OWN_CURES = [
-  /^Thinking loop detected/, // It adds a reminder.
-  /\bItem with id ['"][^'"]+['"] not found|previous[ _]?response|websocket_connection_limit/i, // It resets the provider's session.
-  /\bmalformed.?function.?call\b/i, // It tells the model.
-  /\btimed out reading request body\b/i, // It shrinks the request.
-];
-
-export function ompCanMend(error: string): boolean {
-  return OWN_CURES.some((words) => words.test(error.slice(0, ERROR_CHARS)));
-}
+import { cureFor } from "./cures.ts";
 
 export type OmpFailure = Required<Asked<OmpReply>>;
 
@@ -66,10 +55,11 @@ function watching(
 
   function cut(text: string, status?: number): void {
     const { kind } = assess({ ...seen, text }, settings, Date.now());
-    // omp turns to the user's next account, or refreshes a login, only if the request is left to fail by itself.
+    // omp turns to the user's next account, refreshes a login or tries a cure only if the request is left to fail by itself.
     const mayTurn = (spendsAccount(kind) || kind === "rate_limit") && hasSpareAccount(ctx, model.provider);
     wasTaken = false;
-    if (settings.fast_path && !mayTurn && !ompCanMend(text) && (status || KINDS[kind].heals)) fail(text, status);
+    if (settings.fast_path && !mayTurn && !cureFor(model.api, text) && (status || KINDS[kind].heals))
+      fail(text, status);
   }
 
   function onSend(): void {

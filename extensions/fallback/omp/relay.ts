@@ -13,7 +13,8 @@ import { nameOf } from "../../../shared/models.ts";
 import type { FollowedPolicy } from "../../../shared/policy/follow.ts";
 import type { Driver } from "../driver.ts";
 import { NO_ANSWER } from "../errors/kinds.ts";
-import { attemptOnOmp, failedReply, ompCanMend } from "./attempt.ts";
+import { attemptOnOmp, failedReply } from "./attempt.ts";
+import { cureFor } from "./cures.ts";
 
 /** How often in a row omp may try a cure of its own before the router takes over. */
 const OWN_TRIES = 2;
@@ -72,7 +73,9 @@ export function relayThrough(send: StreamFn, { ctx, session, driver, policy, onS
           reason: "stop",
           message: { ...reply, stopReason: "stop", errorMessage: undefined },
         };
-      const isOmps = hasRunTools(reply) || (ompCanMend(failure.text) && ownTries++ < OWN_TRIES);
+      const hasEquals = (driver.route()?.length ?? 0) > 1;
+      const hasCure = session.autoRetryEnabled !== false && cureFor(reply.api, failure.text)?.applies(reply, hasEquals);
+      const isOmps = hasRunTools(reply) || (hasCure && ownTries++ < OWN_TRIES);
       const verdict = isOmps ? undefined : await driver.afterFailure(ctx, model, failure, signal);
       if (verdict?.is === "stop") return yield stopped(reply, verdict.error);
       if (verdict?.is !== "send") return yield { type: "error", reason: "error", error: reply };
