@@ -1,5 +1,6 @@
 // evenkeel retire
 import { existsSync, renameSync, rmSync } from "node:fs";
+import { noteDelivery } from "../../shared/state/alerts.ts";
 import { presenceOf } from "../../shared/state/owner.ts";
 import { panelOfTask, panelPath } from "../../shared/state/panel.ts";
 import { statePath, taskPath } from "../../shared/state/paths.ts";
@@ -53,6 +54,7 @@ function retireTask(task: string, options: Options): Done[] {
       `task ${task} is kept: ${doubt}. Commit and push the work, or retire it all the same with \`evenkeel retire ${task} --force\`.`,
     );
   claim(task, vacant);
+  noteDelivery(task, undefined);
   return [putAway("tasks", task, options)];
 }
 

@@ -1,7 +1,7 @@
 // What the state folder says about each task.
 import { existsSync, statSync } from "node:fs";
 import { parseSelector, sameName } from "../../shared/models.ts";
-import { deliveryError } from "../../shared/state/alerts.ts";
+import { deliveryErrors } from "../../shared/state/alerts.ts";
 import { readLock } from "../../shared/state/lock.ts";
 import { type Presence, presenceOf, presences } from "../../shared/state/owner.ts";
 import { isSafeName, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
@@ -119,7 +119,12 @@ function stateOf(record: LiveRecord | undefined, presence: Presence): State {
   return presence;
 }
 
-function statusOf({ task, record, pointer, owner, session }: Found, presence: Presence, expected?: string): TaskStatus {
+function statusOf(
+  { task, record, pointer, owner, session }: Found,
+  presence: Presence,
+  expected: string | undefined,
+  alertError: string | undefined,
+): TaskStatus {
   const {
     model = "unknown",
     until,
@@ -141,7 +146,6 @@ function statusOf({ task, record, pointer, owner, session }: Found, presence: Pr
   const isCutOff = state === "dead" && (!record || wasCutOff(record));
   const interrupted = isCutOff || ((state === "dead" || state === "idle" || state === "ended") && isInterrupted(task));
   const isStuck = NEEDS_A_PERSON.includes(state) || was === "blocked";
-  const alertError = deliveryError(task);
   return {
     task,
     state,
@@ -188,17 +192,20 @@ export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
   const names = task ? [task] : listFolder(statePath("tasks")).filter(isSafeName);
   const tasks = names.flatMap((name) => find(name, recordFile) ?? []);
   const presence = presences(tasks.flatMap(({ record }) => record?.owner ?? []));
+  const errors = deliveryErrors();
+  const describe = (found: Found, seen: Presence): TaskStatus =>
+    statusOf(found, seen, recorded, errors.get(found.task));
   return tasks
     .flatMap((first) => {
       const seen = first.record && presence(first.record.owner);
-      const status = seen && statusOf(first, seen, recorded);
+      const status = seen && describe(first, seen);
       if (status && status.state !== "dead") return status;
       // Since its record was read, the host may have exited in good order, or another may have begun to start.
       const [starter, found] = [starterOf(first), find(first.task, recordFile)];
       if (!found) return [];
       const latest = found.record ? presenceOf(found.record.owner) : "dead";
-      if (!starter || latest !== "dead") return statusOf(found, latest, recorded);
-      return statusOf({ ...found, record: undefined, owner: starter.owner }, starter.presence, recorded);
+      if (!starter || latest !== "dead") return describe(found, latest);
+      return describe({ ...found, record: undefined, owner: starter.owner }, starter.presence);
     })
     .sort((a, b) => rankOf(a) - rankOf(b) || (a.task < b.task ? -1 : 1));
 }

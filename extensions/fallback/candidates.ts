@@ -1,7 +1,7 @@
 // The models of a route, as the host and the fleet see them now.
-import type { Context, Model } from "../../shared/hosts/types.ts";
+import type { Context, Entry, Model } from "../../shared/hosts/types.ts";
 import { nameOf } from "../../shared/models.ts";
-import { findModel, newestFirst, usableModel } from "../../shared/session/branch.ts";
+import { findModel, newest, usableModel } from "../../shared/session/branch.ts";
 import { warnOnce } from "../../shared/session/notify.ts";
 import { promisedPause, restOf } from "./health.ts";
 import type { Candidate } from "./router/plan.ts";
@@ -13,12 +13,20 @@ function holds({ contextWindow }: Model, tokens: number): boolean {
   return !contextWindow || tokens <= contextWindow * USABLE_SHARE;
 }
 
-function hasImages(ctx: Context): boolean {
-  for (const { type, message } of newestFirst(ctx.sessionManager)) {
-    if (type === "compaction") break;
-    if (Array.isArray(message?.content) && message.content.some((block) => block.type === "image")) return true;
-  }
-  return false;
+/** The last answer for each session, with the newest entry that it covers. */
+const searched = new WeakMap<object, { leaf: string | null; found: boolean }>();
+
+function hasImages({ sessionManager }: Context): boolean {
+  const last = searched.get(sessionManager);
+  const isImage = ({ message }: Entry): boolean =>
+    Array.isArray(message?.content) && message.content.some((block) => block.type === "image");
+  const end = newest(
+    sessionManager,
+    (entry) => entry.id === last?.leaf || entry.type === "compaction" || isImage(entry),
+  );
+  const found = end !== undefined && (end.id === last?.leaf ? last.found : isImage(end));
+  searched.set(sessionManager, { leaf: sessionManager.getLeafId(), found });
+  return found;
 }
 
 /** The models that the host can use, of those named. The others are reported. */

@@ -1,5 +1,5 @@
 // alerts/queue/<id>.json: an alert that is yet to be sent. tasks/<task>/told/ has a file for each incident that has
-// been raised, and alert-error says why the task's last alert failed.
+// been raised, and alerts/errors/<task> says why the task's last alert failed.
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Static, Type } from "sinclair-typebox";
@@ -60,11 +60,13 @@ export function queuedAlerts(): (Alert & { file: string })[] {
 }
 
 export function noteDelivery(task: string, error: string | undefined): void {
-  if (!error) rmSync(taskPath(task, "alert-error"), { force: true });
-  else if (existsSync(taskPath(task))) writeText(taskPath(task, "alert-error"), error);
+  const file = statePath("alerts", "errors", task);
+  if (!error) rmSync(file, { force: true });
+  else if (existsSync(taskPath(task))) writeText(file, error);
 }
 
-export function deliveryError(task: string): string | undefined {
-  const file = taskPath(task, "alert-error");
-  return existsSync(file) ? oneLine(readText(file) ?? "") : undefined;
+/** By task. */
+export function deliveryErrors(): Map<string, string> {
+  const errorOf = (task: string): string => oneLine(readText(statePath("alerts", "errors", task)) ?? "");
+  return new Map(listFolder(statePath("alerts", "errors")).map((task) => [task, errorOf(task)]));
 }
