@@ -1,5 +1,5 @@
 // What the judge is shown: a bounded slice of the conversation, or nothing if it holds a secret.
-// Never the system prompt, thinking, images, or what goes into a tool or comes out of it.
+// Never the system prompt, thinking, images, attached files, or what goes into a tool or comes out of it.
 import type { Block, Message } from "../../shared/hosts/types.ts";
 import { type Branch, newestFirst } from "../../shared/session/branch.ts";
 import { namesCredentialFile } from "../../shared/text/credential-files.ts";
@@ -8,6 +8,8 @@ import { clip, wireBytes } from "./clip.ts";
 
 const BYTES = { user: 8000, recent: 14_000, reply: 4000, summary: 1500, path: 200, least: 64 };
 const RECENT_MESSAGES = 64;
+/** A reply may repeat what was read shortly before it. */
+const MESSAGES_CHECKED = 2 * RECENT_MESSAGES;
 const FILES_WRITTEN = 8;
 /** How far back user text is looked for, which keeps the cost the same at any length of session. */
 const ENTRIES_WALKED = 512;
@@ -34,11 +36,26 @@ function callsOf({ content }: Message): Block[] {
   return Array.isArray(content) ? content.filter(({ type }) => type === "toolCall") : [];
 }
 
-function readsCredentials({ name = "", arguments: args = {} }: Block): boolean {
-  const places = WRITING_TOOLS.includes(name)
+function placesIn({ name = "", arguments: args = {} }: Block): unknown[] {
+  return WRITING_TOOLS.includes(name)
     ? [args.path]
     : [args.path, args.paths, args.file_path, args.glob, args.command].flat();
+}
+
+/** By a tool, by the user's `!command`, or as an `@file`. */
+function readsCredentials(message: Message): boolean {
+  const { role, command, files = [] } = message;
+  const attached = role === "user" ? textsOf(message).flatMap((text) => text.match(/^<file name="[^"]*/gm) ?? []) : [];
+  const places = [...callsOf(message).flatMap(placesIn), command, ...files.map(({ path }) => path), ...attached];
   return places.some((place) => typeof place === "string" && namesCredentialFile(place.slice(0, ARGUMENT_CHARS)));
+}
+
+/** Both hosts put the launch line's `@files` into the user's own text. */
+function withoutAttachments(text: string): string {
+  const [start, end] = [text.indexOf('<file name="'), text.lastIndexOf("</file>")];
+  return start < 0 || end < start
+    ? text
+    : `${text.slice(0, start)}[attached files]${text.slice(end + "</file>".length)}`;
 }
 
 function latestMessages(branch: Branch): Message[] {
@@ -56,7 +73,6 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
   const messages = latestMessages(branch);
   const left = { user: BYTES.user, recent: BYTES.recent };
   const searched: string[] = [];
-  const shownResults = new Set<string | undefined>();
   let [clipped, omitted] = [0, 0];
 
   function take(parts: string[], bytes: number): string {
@@ -73,7 +89,7 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
     const parts = textsOf(message);
     if (role !== "user" && role !== "toolResult" && (role !== "assistant" || parts.length === 0)) continue;
     if (role === "user" && left.user >= BYTES.least) {
-      users.push(take(parts, left.user));
+      users.push(take(parts.map(withoutAttachments), left.user));
       left.user -= wireBytes(users.at(-1)) + 1;
     } else if (role !== "user" && age < RECENT_MESSAGES && left.recent >= BYTES.least) {
       recent.push(
@@ -82,7 +98,6 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
           : { tool: toolName.slice(0, BYTES.least), failed: isError },
       );
       left.recent -= wireBytes(recent.at(-1)) + 1;
-      shownResults.add(message.toolCallId);
     } else omitted++;
   }
 
@@ -92,8 +107,7 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
   );
   const filesWritten = [...new Set(written)].slice(0, FILES_WRITTEN).map((path) => take([path], BYTES.path));
   const previousSummary = summary ? take([summary], BYTES.summary) : null;
-  // A reply may repeat what the agent read.
-  if (calls.some((call) => shownResults.has(call.id) && readsCredentials(call))) return undefined;
+  if (messages.slice(0, MESSAGES_CHECKED).some(readsCredentials)) return undefined;
   if (holdsSecret(searched.join("\n"), knownSecrets)) return undefined;
   return {
     userMessagesNewestFirst: users,

@@ -33,6 +33,10 @@ export interface Message {
   toolName?: string;
   toolCallId?: string;
   isError?: boolean;
+  /** Of a command that the user ran with `!`. */
+  command?: string;
+  /** Those that an omp prompt mentions with `@`. */
+  files?: { path: string }[];
 }
 
 export interface Entry {

@@ -146,6 +146,17 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.judged()).toEqual([]);
   });
 
+  test("a credential file that the user showed the agent sends nothing", async () => {
+    const rig = await setUpJudged(host);
+    rig.write("work/.env", "COLOUR blue");
+    rig.turns([SMALL, LARGE]);
+    const session = await rig.begin();
+    if (host === "pi") await session.send("bash", { command: "cat .env" });
+    await session.prompt("What is in @.env here?");
+    await rig.recorded("coverage-ineligible");
+    expect([rig.judged(), rig.requests.at(-1).raw.includes("COLOUR")]).toEqual([[], true]);
+  });
+
   test("a slow local judge is asked at the host's own address for TypeSafe, by the policy's name", async () => {
     const rig = await setUpJudged(host, { mode: "hint", judge_model: "local", judge_seconds: 20 });
     const file = host === "pi" ? "home/.pi/agent/models.json" : "home/.omp/agent/models.yml";

@@ -128,3 +128,13 @@ test("plain http is refused off loopback, before anything is sent", async () => 
   vi.unstubAllEnvs();
   fetch.mockRestore();
 });
+
+test("an attached file is left out, and a credential file that was read in any way stops the excerpt", () => {
+  const attaching = (name: string) => said("user", `<file name="/work/${name}">\nDB_PW=hunter22\n</file>\nWhy?`);
+  const read = { role: "assistant", content: [{ type: "toolCall", name: "read", arguments: { path: ".env" } }] };
+  const replies = Array.from({ length: 64 }, () => said("assistant", "It is hunter22."));
+  expect(excerptOf(attaching("notes.md")).userMessagesNewestFirst).toEqual(["[attached files]\nWhy?"]);
+  expect(excerptOf(...replies)).toBeDefined();
+  expect(excerptOf(attaching(".env"), replies[0])).toBeUndefined();
+  expect(excerptOf(read, said("toolResult", "x"), ...replies)).toBeUndefined();
+});
