@@ -19,7 +19,7 @@ function sinceOf(typed: string | undefined): number {
   const since = amount
     ? Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0)
     : /^\d{4}-/.test(typed)
-      ? Date.parse(typed)
+      ? Date.parse(typed.replace(/^[\d-]{10}$/, "$&T00:00")) // A date alone would be read as UTC.
       : Number.NaN;
   if (Number.isNaN(since)) throw new UsageError(`--since takes an age such as 90m, 12h or 2d, or a date; not ${typed}`);
   return since;
@@ -47,7 +47,7 @@ function clock(at: number): string {
 }
 
 function describe(events: Entry[], totals: Total[]): string {
-  if (events.length === 0) return "Nothing has happened.";
+  if (events.length + totals.length === 0) return "Nothing has happened.";
   const rows = events.map(({ at, task, event, model, detail, until }) => [
     clock(at),
     task,
@@ -61,9 +61,8 @@ function describe(events: Entry[], totals: Total[]): string {
     `${tokens}`,
     `$${cost.toFixed(2)}`,
   ]);
-  return printable(
-    table(rows) + (sums.length > 0 ? `\n\n${table([["MODEL", "TIME", "REPLIES", "TOKENS", "COST"], ...sums])}` : ""),
-  );
+  const tables = [rows, sums.length > 0 ? [["MODEL", "TIME", "REPLIES", "TOKENS", "COST"], ...sums] : []];
+  return printable(tables.map(table).filter(Boolean).join("\n\n"));
 }
 
 export default function log(args: string[]): number {

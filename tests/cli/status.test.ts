@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { thisProcess } from "../../shared/state/owner.ts";
 import { formatFacts, formatRecord } from "../../shared/state/record.ts";
@@ -105,4 +106,15 @@ test("a task that is starting is working", async () => {
   const first = await until(() => rig.status("--json").then((text) => text && JSON.parse(text)));
   expect(first).toMatchObject({ state: "working", attention: false });
   expect(first.reason).toBeUndefined();
+});
+
+test("log shows totals with no event beside them, and takes a date in local time", async () => {
+  const rig = await setUp();
+  const used = { ms: 1000, replies: 7, tokens: 1, cost: 0 };
+  const line = { version: 1, at: Date.parse("2027-01-03T20:00Z"), event: "usage", model: "a/strong", used };
+  rig.write("home/.local/state/evenkeel/tasks/t/history.jsonl", JSON.stringify(line));
+  const log = async (TZ: string) => (await rig.cli(["log", "--since", "2027-01-04"], { env: { TZ } })).stdout;
+  utimesSync(rig.state("tasks/t/history.jsonl"), new Date(line.at), new Date(line.at));
+  expect(await log("Asia/Tokyo")).toMatch(/^MODEL.*\na\/strong +1s +7/);
+  expect(await log("UTC")).toBe("Nothing has happened.\n");
 });
