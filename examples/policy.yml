@@ -20,7 +20,7 @@ classes:
 #   fallback_models: []           # the chain for models in no class
 #   cooldown_seconds: 60          # a failed model's rest, when its provider states no wait
 #   max_wait_seconds: 300         # while the whole class is down; left out, a named task waits 21600
-#   max_fallback_attempts: 5      # hops in a row without an answer; by default, no limit
+#   max_fallback_attempts: 100    # hops in a row without an answer
 #   timeout_seconds: 0            # silence that counts as a failure; 0 is off
 #   retry_on_errors: []           # more HTTP statuses that fail over
 #   retryable_error_patterns: []  # more case-insensitive substrings that fail over

@@ -5,6 +5,7 @@ import type { Policy } from "../../shared/policy/load.ts";
 import { classOf } from "../../shared/policy/routes.ts";
 import { warnOnce } from "../../shared/session/notify.ts";
 import { timestamp } from "../../shared/text/text.ts";
+import { failPrintRunsThatFail } from "./exit.ts";
 import { restOf } from "./health.ts";
 import { routeOnOmp } from "./omp/route.ts";
 import { routeOnPi } from "./pi/route.ts";
@@ -25,6 +26,7 @@ function explain(policy: Policy, route: string[] | undefined): string[] {
 export default defineExtension("fallback", (setup) => {
   const { host, owner, policy, sections } = setup;
   const driver = onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
+  failPrintRunsThatFail(host, driver.handlesFailures);
   host.onRun((ctx) => {
     const { primary } = owner.current();
     if (!primary || !policy.current().file || driver.route()) return;

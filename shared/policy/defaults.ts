@@ -5,7 +5,7 @@ export const FALLBACK_DEFAULTS = {
   fallback_models: [] as string[],
   cooldown_seconds: 60,
   max_wait_seconds: 300,
-  max_fallback_attempts: Number.POSITIVE_INFINITY,
+  max_fallback_attempts: 100,
   timeout_seconds: 0,
   retry_on_errors: [] as number[],
   retryable_error_patterns: [] as string[],

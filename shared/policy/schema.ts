@@ -17,8 +17,7 @@ const seconds = (description: string, minimum = 0) =>
 function section<Keys extends TProperties>(keys: Keys, defaults: Record<string, unknown> = {}) {
   const schema = Type.Partial(Type.Object(keys), { additionalProperties: false, expected: "a map of keys to values" });
   for (const [key, value] of Object.entries(defaults))
-    if (value !== Number.POSITIVE_INFINITY)
-      Object.assign((schema.properties as TProperties)[key] ?? {}, { default: value });
+    Object.assign((schema.properties as TProperties)[key] ?? {}, { default: value });
   return schema;
 }
 
@@ -41,7 +40,7 @@ const FallbackSection = section(
     ),
     max_fallback_attempts: Type.Integer({
       minimum: 0,
-      description: "Hops in a row without an answer. By default, every equal is tried.",
+      description: "Hops in a row without an answer.",
       expected: "a whole number, 0 or more",
     }),
     timeout_seconds: seconds("Silence that counts as a failure. 0 is off."),

@@ -33,6 +33,12 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(await run).toMatchObject({ code: 0, stdout: "ok\n" });
   });
 
+  test("an empty reply after a wait still gets its retry", async () => {
+    const rig = await setUp(alone);
+    rig.script(A, [retryAfter(1), { text: "" }, OK]);
+    expect(await rig.print(host)).toMatchObject({ code: 0, stdout: "ok\n" });
+  });
+
   test("a session with no task does not wait for hours", async () => {
     const rig = await setUp(alone);
     rig.script(A, THREE_HOURS);

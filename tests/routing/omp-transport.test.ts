@@ -62,3 +62,14 @@ describe.each(["openai-completions", "openai-responses"])("a failure over %s tha
     expect(await rig.print("omp")).toMatchObject({ code: 0, stdout: `answer from ${B}\n` });
   });
 });
+
+test("with no equal ready, a slow upload is left to omp, and is not sent again for hours", async () => {
+  const rig = await setUp({
+    models: [{ name: A, api: "openai-responses" }],
+    policy: { classes: { strong: [A, "no/key"] } },
+  });
+  rig.script(A, refusal(408, "Timed out reading request body. Try again, or use a smaller request size."));
+  await rig.print("omp", { load: [] });
+  const bare = rig.requests.length;
+  expect([(await rig.print("omp", { deadlineMs: 30_000 })).code, rig.requests.length]).toEqual([1, 2 * bare]);
+});

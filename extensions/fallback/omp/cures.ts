@@ -23,7 +23,7 @@ const CURES: Cure[] = [
   },
   // Its transport tries another socket, and nothing more.
   { words: /websocket_connection_limit/i, isForResponses: true, applies: () => false },
-  // It shrinks the request, but gives up if it cannot, so an equal is the safer choice.
+  // It shrinks the request, but gives up if it cannot, so an equal that is ready is the safer choice.
   { words: /\btimed out reading request body\b/i, isForResponses: true, applies: (_, hasEquals) => !hasEquals },
 ];
 

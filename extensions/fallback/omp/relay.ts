@@ -11,8 +11,10 @@ import {
 import type { OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
 import type { FollowedPolicy } from "../../../shared/policy/follow.ts";
+import { usableModel } from "../../../shared/session/branch.ts";
 import type { Driver } from "../driver.ts";
 import { NO_ANSWER } from "../errors/kinds.ts";
+import { restOf } from "../health.ts";
 import { attemptOnOmp, failedReply } from "./attempt.ts";
 import { cureFor } from "./cures.ts";
 
@@ -73,7 +75,9 @@ export function relayThrough(send: StreamFn, { ctx, session, driver, policy, onS
           reason: "stop",
           message: { ...reply, stopReason: "stop", errorMessage: undefined },
         };
-      const hasEquals = (driver.route()?.length ?? 0) > 1;
+      const hasEquals = (driver.route() ?? []).some(
+        (other) => other !== model && usableModel(ctx, other) && !restOf(other, Date.now()),
+      );
       const hasCure = session.autoRetryEnabled !== false && cureFor(reply.api, failure.text)?.applies(reply, hasEquals);
       const isOmps = hasRunTools(reply) || (hasCure && ownTries++ < OWN_TRIES);
       const verdict = isOmps ? undefined : await driver.afterFailure(ctx, model, failure, signal);

@@ -11,12 +11,11 @@ import { createDriver, type Driver } from "../driver.ts";
 import { PING, PING_SECONDS } from "../journey.ts";
 import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
 import { createLoop } from "./loop.ts";
-import { createStopper, failPrintRunsThatFail } from "./stop.ts";
+import { createStopper } from "./stop.ts";
 import { summariesOnPi } from "./summary.ts";
 import { afterPiGivesUp } from "./virtual.ts";
 
-export function routeOnPi(host: PiHost, setup: Setup): Driver {
-  const { api: pi } = host;
+export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
   const { owner, policy } = setup;
   let plainSend: PiSend | undefined;
   const driver = createDriver(setup, async (_, model, signal) => {
@@ -95,6 +94,5 @@ export function routeOnPi(host: PiHost, setup: Setup): Driver {
     return verdict.is === "send" ? { message: askAgain({ ...message, errorMessage: failure.text }) } : undefined;
   });
   pi.on("agent_settled", () => driver.interrupt("ended"));
-  failPrintRunsThatFail(host, driver.handlesFailures);
   return driver;
 }

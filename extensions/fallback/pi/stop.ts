@@ -1,7 +1,5 @@
 // Ends a Pi run on its real error, with none of Pi's own retries, which would ignore a stated wait.
-import { writeSync } from "node:fs";
-import type { PiApi, PiContext, PiHost } from "../../../shared/hosts/types.ts";
-import { errorLine } from "../../../shared/text/text.ts";
+import type { PiApi, PiContext } from "../../../shared/hosts/types.ts";
 import type { Reply } from "./loop.ts";
 
 export interface Stopper {
@@ -46,21 +44,4 @@ export function createStopper(pi: PiApi): Stopper {
     },
     explain: (aborted) => (prevented ? { ...aborted, stopReason: "error", errorMessage: prevented } : undefined),
   };
-}
-
-/** Pi drops an overflow's error before it compacts. If that fails too, `-p` has nothing to report, and exits 0. */
-export function failPrintRunsThatFail({ onReply, onExit }: PiHost, isRouted: () => boolean): void {
-  let error: string | undefined;
-  onReply((_, { stopReason, errorMessage }) => {
-    error = stopReason === "error" ? errorMessage : undefined;
-  });
-  onExit(({ mode }) => {
-    const unreported = mode === "print" && isRouted() && error;
-    if (!unreported) return;
-    process.once("exit", (code) => {
-      if (code !== 0) return;
-      writeSync(2, `${errorLine(unreported)}\n`);
-      process.exitCode = 1;
-    });
-  });
 }

@@ -41,7 +41,10 @@ export type Step =
   | { action: "stop"; why: string; resetAt?: number; error?: string };
 
 export function afterFailure(outage: Outage, model: string, failure: Failure): Outage {
-  const spent = model in outage.failed || !deservesRetry(failure);
+  const earlier = outage.failed[model]?.kind;
+  // No wait brings a model back from an empty reply, so that has a retry of its own.
+  const hasHadRetry = failure.kind === "empty" ? earlier === "empty" : earlier !== undefined;
+  const spent = hasHadRetry || !deservesRetry(failure);
   const failed = { ...outage.failed, [model]: { kind: failure.kind, resetAt: failure.resetAt, spent } };
   return {
     ...outage,
