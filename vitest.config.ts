@@ -2,11 +2,12 @@ import { defineConfig } from "vitest/config";
 
 /** These start no host. */
 const pure = ["tests/shared/*.test.ts", "tests/**/{decisions,seats}.test.ts"];
-/** Installs, fleets, long waits and every provider's protocol. */
+/** Installs, crashes, fleets, long waits and every provider's protocol. */
 const slow = [
   "tests/{slow,providers}/*.test.ts",
-  "tests/routing/{chaos,fleet,long-waits,waiting}.test.ts",
-  "tests/{overlays,hostile-state,cli/night}.test.ts",
+  "tests/routing/{chaos,fleet,long-waits,omp-transport,waiting}.test.ts",
+  "tests/{overlays,hostile-state,cli/night,cli/init,cli/sessions/carry-on}.test.ts",
+  "tests/extensions/compaction/deferral.test.ts",
 ];
 
 export default defineConfig({
