@@ -24,8 +24,9 @@ export async function noticeIncidents(tasks: TaskStatus[]): Promise<void> {
   for (const { task, state, named } of tasks.filter(({ attention }) => attention)) {
     const pointer = validPointer(task);
     const record = readRecord(pointer?.recordFile ?? recordPath(task)) ?? recordOfStarter(task);
-    // The session itself gives a dialog a moment to be answered.
-    const incident = named && record && state !== "blocked" && incidentOf(record, state, Date.now());
+    // The session itself gives a dialog a moment to be answered, and a failure from before its launch has been told.
+    const isOurs = state !== "blocked" && (state !== "failed" || record?.state === "failed");
+    const incident = named && record && isOurs && incidentOf(record, state, Date.now());
     const alerts = incident && (await alertsOf(pointer?.policy ?? findPolicy()));
     if (alerts) attempt(() => raise(task, record, state, alerts));
   }

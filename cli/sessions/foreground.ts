@@ -10,6 +10,7 @@ import type { Lock } from "../../shared/state/lock.ts";
 import { isWithin, recordPath, statePath } from "../../shared/state/paths.ts";
 import { attempt, realPath } from "../../shared/state/read.ts";
 import { amendRecord, readRecord } from "../../shared/state/record.ts";
+import { timestamp } from "../../shared/text/text.ts";
 import { noticeIncidents } from "../alerts/notice.ts";
 import { Refusal, say } from "../command.ts";
 import { packagePath } from "../installed.ts";
@@ -53,7 +54,9 @@ function recordExit({ task, recordFile }: Launch, code: number): void {
   const file = recordFile ?? recordPath(task);
   const state = readRecord(file)?.state;
   const hasFailed = state ? (state === "ended" || state === "idle") && (code === 1 || code === 2) : code !== 0;
-  if (hasFailed) amendRecord(file, { state: "failed", error: `the host exited with ${code}; see its output` });
+  // What stops a host just after a reboot often passes, so `resume --all` keeps its other tries.
+  const until = process.env.EVENKEEL_BY_TIMER === task ? timestamp(Date.now()) : undefined;
+  if (hasFailed) amendRecord(file, { state: "failed", error: `the host exited with ${code}; see its output`, until });
   else if (!state) amendRecord(file, { state: "ended" });
 }
 

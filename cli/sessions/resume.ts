@@ -96,7 +96,10 @@ export default async function resume(args: string[]): Promise<number> {
   requireWhole(task, pointer);
   requireOptions(pointer, hostArgs, values.continue ?? false);
   const prompt = values.continue
-    ? continuationOf(pointer.file, readTasks({ task })[0]?.interrupted === true)
+    ? continuationOf(
+        pointer.file,
+        readTasks({ task }).some(({ interrupted, state }) => interrupted || state === "failed"),
+      )
     : undefined;
   if (values.continue && !prompt) return values.print ? 0 : recordFinish(claim(task, vacant) && pointer);
 

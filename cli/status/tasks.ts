@@ -17,7 +17,7 @@ import {
   wasCutOff,
 } from "../../shared/state/record.ts";
 import type { Owner } from "../../shared/state/schema.ts";
-import { isInterrupted } from "../../shared/state/task-files.ts";
+import { earlierFailure, isInterrupted } from "../../shared/state/task-files.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { NOT_WRITTEN, sessionProblem } from "../sessions/inspect.ts";
 
@@ -83,12 +83,19 @@ const URGENCY: State[] = ["blocked", "failed", "stalled", "dead", "unknown", "wa
 /** A launcher makes the task's folder a moment before its lock. */
 const NEWBORN_MS = 1000;
 
+/** A failure stands until work goes on, however often the session has been opened since. */
+function standing(task: string, record: LiveRecord | undefined): LiveRecord | undefined {
+  const isAtRest = record && ["idle", "ended"].includes(lastState(record));
+  const failure = isAtRest && isInterrupted(task) && earlierFailure(task);
+  return failure ? { ...failure, owner: record.owner } : record;
+}
+
 function find(task: string, recordFile: string | undefined): Found | undefined {
   const inPlace = readRecord(recordFile ?? recordPath(task));
   // Most tasks that expect no pointer have none, and a failed read costs more than a look.
   const read = inPlace?.pointer || existsSync(taskPath(task, "pointer.json")) ? readPointer(task) : "missing";
   const pointer = typeof read === "string" ? undefined : read;
-  const record = (!recordFile && pointer?.recordFile && readRecord(pointer.recordFile)) || inPlace;
+  const record = standing(task, (!recordFile && pointer?.recordFile && readRecord(pointer.recordFile)) || inPlace);
   if (!record && !existsSync(taskPath(task))) return undefined;
   const session = (read !== "missing" || record?.pointer) && (record?.session ?? sessionProblem(task, read));
   return {

@@ -4,13 +4,18 @@ import type { Lock } from "./lock.ts";
 import { recordPath, taskPath } from "./paths.ts";
 import { validPointer } from "./pointer.ts";
 import { readText } from "./read.ts";
-import { type LiveRecord, lastState, readRecord } from "./record.ts";
+import { formatFacts, formatRecord, type LiveRecord, lastState, readRecord } from "./record.ts";
 import type { Owner } from "./schema.ts";
 import { writeText } from "./write.ts";
 
-/** `interrupted`: its work was cut off or failed, and has not gone on since. */
+/** `interrupted`: its work was cut off or failed, and has not gone on since. It holds the record from then. */
 export function isInterrupted(task: string): boolean {
   return existsSync(taskPath(task, "interrupted"));
+}
+
+export function earlierFailure(task: string): LiveRecord | undefined {
+  const record = readRecord(taskPath(task, "interrupted"));
+  return record?.state === "failed" ? record : undefined;
 }
 
 export function clearInterrupted(task: string): void {
@@ -19,7 +24,8 @@ export function clearInterrupted(task: string): void {
 
 /** To be called before a dead owner's record is replaced, so that the alarm outlives it. */
 export function keepAlarm(task: string, stale: LiveRecord | undefined): void {
-  if (stale && lastState(stale) !== "idle" && stale.state !== "ended") writeText(taskPath(task, "interrupted"), "");
+  if (stale && lastState(stale) !== "idle" && stale.state !== "ended")
+    writeText(taskPath(task, "interrupted"), formatRecord(formatFacts(stale), stale.owner, Date.now()));
 }
 
 /** `wake`: a prompt that the task's session is to give itself, once. */

@@ -1,6 +1,19 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, bash, C, HOSTS, type HostName, type Rig, retryAfter, setUp, until, W } from "../../support/index.ts";
+import {
+  A,
+  B,
+  BAD_KEY,
+  bash,
+  C,
+  HOSTS,
+  type HostName,
+  type Rig,
+  retryAfter,
+  setUp,
+  until,
+  W,
+} from "../../support/index.ts";
 import { openRpc } from "../../support/rpc.ts";
 import { pointerOf, resume, runArgs, runRpc, runTask } from "../../support/sessions.ts";
 
@@ -47,6 +60,18 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.requests.at(-1).raw).toMatch(/outcome is unknown[^-]*- bash \S+touch running; sleep 20/);
   });
 
+  test("a tool that failed by itself has no unknown outcome, whatever it printed", async () => {
+    const rig = await setUp();
+    rig.script(A, [bash("echo cancelled 0, transaction is aborted; false"), { end: "stall" }, { text: "finished" }]);
+    const worker = rig.start(rig.cliCommand(runArgs(host, "-p", "the marker")));
+    worker.child.stdin.end();
+    await until(() => rig.requests.length === 2 && readFileSync(pointerOf(rig).file, "utf8").includes("toolResult"));
+    worker.kill();
+    await worker.finished;
+    await rig.cli(["resume", "t", "--continue"]);
+    expect(rig.requests[2].raw).not.toContain("outcome is unknown");
+  });
+
   test("a turn that an extension began is carried on", async () => {
     const rig = await setUp();
     const nudge = `export default (api) => api.registerCommand("nudge", { handler: async () =>
@@ -68,10 +93,27 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.script(A, [retryAfter(1), { text: "finished" }]);
     await runTask(rig, host);
     await rig.cli(["resume", "t", "--", "--mode", "rpc"]);
-    expect(await statusOf(rig)).toMatchObject({ interrupted: true, attention: true });
-    await rig.cli(["resume", "--all"]);
+    expect(await statusOf(rig)).toMatchObject({ state: "failed", kind: "rate_limit", attention: true });
+    await until(async () => (await rig.cli(["resume", "--all"])).stdout.includes("started"));
     await until(async () => rig.requests.length === 2 && !(await statusOf(rig)).alive);
     expect(await statusOf(rig)).toMatchObject({ state: "ended", attention: false });
+  });
+
+  test("a look at a task that waiting cannot mend does not set the timer on it", async () => {
+    const rig = await setUp({ policy: { classes: { strong: [A] } } });
+    rig.script(A, BAD_KEY);
+    await runTask(rig, host);
+    await rig.cli(["resume", "t", "--", "--mode", "rpc"]);
+    expect((await rig.cli(["resume", "--all"])).stdout).toMatch(/^t +left +waiting will not mend/);
+  });
+
+  test("a host that does not start for the timer is tried again", async () => {
+    const rig = await setUp();
+    await killInMidRun(rig, host);
+    writeFileSync(rig.path("bin", host), "#!/bin/sh\nexit 1\n");
+    await rig.cli(["resume", "--all"]);
+    await until(async () => rig.record().state === "failed" && !(await statusOf(rig)).alive);
+    expect((await rig.cli(["resume", "--all"])).stdout).toMatch(/^t +waiting +until/);
   });
 
   test("two of `resume --all` at once start it once, and keep its output", async () => {
