@@ -2,17 +2,19 @@ import { defineConfig } from "vitest/config";
 
 /** These start no host. */
 const pure = ["tests/shared/*.test.ts", "tests/**/{decisions,seats}.test.ts"];
-/** Installs, crashes, fleets, long waits and every provider's protocol. */
+/** Installs, drills, crashes, fleets, long waits and every provider's protocol. */
 const slow = [
   "tests/{slow,providers}/*.test.ts",
-  "tests/routing/{chaos,fleet,long-waits,omp-transport,waiting}.test.ts",
-  "tests/{overlays,hostile-state,cli/night,cli/init,cli/sessions/carry-on}.test.ts",
+  "tests/routing/{chaos,fleet,long-waits,omp-transport,return,waiting}.test.ts",
+  "tests/{overlays,hostile-state}.test.ts",
+  "tests/cli/{init,night,policy,sessions/carry-on}.test.ts",
   "tests/extensions/compaction/deferral.test.ts",
 ];
 
 export default defineConfig({
   test: {
     testTimeout: 120_000,
+    hookTimeout: 60_000,
     maxWorkers: 3,
     projects: [
       { extends: true, test: { name: "pure", include: pure } },

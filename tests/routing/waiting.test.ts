@@ -89,6 +89,7 @@ describe.each(HOSTS)("on %s", (host) => {
     await until(() => rig.record().state === "waiting");
     await session.send("abort");
     await run;
+    await until(() => rig.record().state !== "working");
     expect(rig.record()).toMatchObject({ state: "failed", error: expect.stringMatching(/^429:? Rate limit reached$/) });
     expect(rig.asked()).toEqual([A]);
   });

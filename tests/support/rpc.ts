@@ -37,6 +37,8 @@ export async function openRpc(host: string, running: Running) {
       const response = await send("prompt", { message, ...fields });
       if (!response.success) throw new Error(`the prompt failed: ${response.error}`);
       await settled(from);
+      // omp tells its client before its extensions.
+      if (host === "omp") await send("get_state");
     },
     /** Runs a slash command, and returns the notice that it shows. */
     async slash(message: string): Promise<string> {
