@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { chmodSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { join as shellJoin } from "shlex";
 import { HOSTS } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
@@ -15,6 +16,7 @@ import { type Provider, startProvider } from "./provider.ts";
 import type { Wire } from "./wire.ts";
 
 const DEADLINE_MS = 110_000;
+const [REMOVALS, REMOVAL_MS] = [20, 250];
 
 export interface LabOptions {
   prefix?: string;
@@ -153,7 +155,10 @@ export async function openLab(
       for (const { kill } of running) kill();
       provider.close();
       await Promise.allSettled([...running].map(({ finished }) => finished));
-      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+      // A detached process may be writing its last files, and rmSync's own retries do not look for new ones.
+      const remove = (): void => rmSync(root, { recursive: true, force: true });
+      for (let tries = 1; tries < REMOVALS && !attempt(() => [remove()]); tries++) await sleep(REMOVAL_MS);
+      remove();
     },
   };
 }

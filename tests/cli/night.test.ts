@@ -128,7 +128,7 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(await rig.told()).toEqual(["dead"]);
     rig.policy(sound);
     expect((await rig.cli(["resume", "--all"])).stdout).toMatch(/^t +started/);
-    await until(async () => rig.requests.length === 2 && !(await stateOf(rig)).alive);
+    await until(async () => rig.record().state === "ended" && !(await stateOf(rig)).alive);
   });
 
   test("a failure under a spoilt policy is told by the command from before", async () => {
