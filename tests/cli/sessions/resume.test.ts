@@ -134,7 +134,7 @@ describe.each(HOSTS)("resume on %s", (host) => {
     expect(await resume(rig)).toMatchObject({ code: 3, stderr: expect.stringContaining(`would use ${A}-mini`) });
     expect([pointerOf(rig).model, await rig.status()]).toEqual([
       A,
-      expect.stringMatching(/^state: failed · model: unknown/),
+      "state: failed · model: unknown · run-error: the host exited with 3; see its output",
     ]);
     expect((await rig.cli(["resume", "t", "--", "--model", B, "-p", "go"])).code).toBe(0);
     expect(rig.asked()).toEqual([A, B]);

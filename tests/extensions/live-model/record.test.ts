@@ -18,7 +18,7 @@ describe.each(HOSTS)("on %s", (host) => {
       return { text: "ok" };
     });
     const session = await rig.rpc(host, { load });
-    expect(await rig.status()).toContain("run-error: stale"); // Until the next run.
+    expect(await rig.status()).toBe("state: failed · model: old/one · run-error: stale"); // Until the next run.
     expect(rig.record()).toMatchObject({ state: "idle", model: A, recorded: A, host, pid: `${session.child.pid}` });
     expect([statSync(rig.path(RECORD)).mode & 0o777, statSync(rig.state("tasks")).mode & 0o777]).toEqual([
       0o600, 0o700,
