@@ -1,5 +1,4 @@
 // evenkeel resume
-
 import { existsSync, statSync } from "node:fs";
 import { isatty } from "node:tty";
 import { optionWords } from "../../shared/hosts/launch-line.ts";
@@ -75,6 +74,10 @@ function continuing({ task, mode = "print" }: Pointer, prompt: string): string[]
   return { tui: [], rpc: ["--mode", "rpc"], print: ["-p", prompt], json: ["--mode", "json", "-p", prompt] }[mode];
 }
 
+function wasStopped(task: string): boolean {
+  return readTasks({ task }).some(({ interrupted, state }) => interrupted || state === "failed");
+}
+
 /** It was killed between its last answer and its record. */
 function recordFinish({ task, recordFile }: Pointer): number {
   amendRecord(recordFile ?? recordPath(task), { state: "ended", was: undefined, error: undefined, until: undefined });
@@ -95,12 +98,7 @@ export default async function resume(args: string[]): Promise<number> {
   const pointer = soundPointer(task);
   requireWhole(task, pointer);
   requireOptions(pointer, hostArgs, values.continue ?? false);
-  const prompt = values.continue
-    ? continuationOf(
-        pointer.file,
-        readTasks({ task }).some(({ interrupted, state }) => interrupted || state === "failed"),
-      )
-    : undefined;
+  const prompt = values.continue ? continuationOf(pointer.file, wasStopped(task)) : undefined;
   if (values.continue && !prompt) return values.print ? 0 : recordFinish(claim(task, vacant) && pointer);
 
   const { host, program, cwd, model, env } = pointer;

@@ -34,18 +34,18 @@ export default defineExtension("live-model", (setup) => {
 
   /** Raises the alert now, or when these facts will have come to need one. */
   function watch(published: Facts): void {
-    const [{ task }, current] = [claimAssignment(), policy.current()];
+    const [{ task }, { alerts }] = [claimAssignment(), policy.current()];
     clearTimeout(alarm);
     if (!task || !publisher.isTheTasks()) return;
     const look = (): void => {
       try {
-        raise(task, { ...published, owner: thisProcess() }, published.state, current.alerts);
+        raise(task, { ...published, owner: thisProcess() }, published.state, alerts);
       } catch {
         clearTimeout(alarm);
         alarm = setTimeout(look, RETRY_MS).unref(); // The disk may be full.
       }
     };
-    const stallsInMs = Date.parse(published.progress ?? "") + current.alerts.quiet_seconds * 1000 - Date.now();
+    const stallsInMs = Date.parse(published.progress ?? "") + alerts.quiet_seconds * 1000 - Date.now();
     if (published.state === "blocked" || stallsInMs > 0)
       alarm = setTimeout(look, stallsInMs > 0 ? stallsInMs + DIALOG_GRACE_MS / 4 : DIALOG_GRACE_MS).unref();
     if (published.state !== "blocked" && published.state !== "dead") look();

@@ -1,5 +1,4 @@
 // When a task begins to need a person. Every process that notices works out the same key, so it is told once.
-
 import { existsSync } from "node:fs";
 import { commandLine } from "../command-line.ts";
 import type { Policy } from "../policy/load.ts";
@@ -40,11 +39,11 @@ export function raise(task: string, record: LiveRecord, state: State, { command 
   const incident = incidentOf(record, state, Date.now());
   if (!incident) return;
   const { event, key } = incident;
-  const facts = Object.fromEntries(
-    SHARED_FACTS.flatMap((name) => (record[name] ? [[name, oneLine(record[name])]] : [])),
-  );
   tellOnce(task, key, () => {
     if (command.length > 0) {
+      const facts = Object.fromEntries(
+        SHARED_FACTS.flatMap((name) => (record[name] ? [[name, oneLine(record[name])]] : [])),
+      );
       queueAlert({ version: 1, command, task, event, at: timestamp(Date.now()), facts });
       attempt(() => startSender((error) => noteDelivery(task, error)));
     }
