@@ -1,7 +1,7 @@
 // Every extension in one bundle.
 import { defineExtension } from "../shared/extension.ts";
 import type { Api } from "../shared/hosts/types.ts";
-import { LAUNCH_FLAG } from "../shared/session/task.ts";
+import { HOME_FLAG, LAUNCH_FLAG } from "../shared/session/task.ts";
 import compaction from "./compaction/index.ts";
 import fallback from "./fallback/index.ts";
 import liveModel from "./live-model/index.ts";
@@ -9,11 +9,12 @@ import panel from "./panel/index.ts";
 import sessionPointer from "./session-pointer/index.ts";
 
 /** omp only warns of an extension that fails to load, but both hosts exit on a flag that nothing has registered. */
-const launchFlag = defineExtension("launch-flag", ({ host }) =>
-  host.api.registerFlag(LAUNCH_FLAG, { type: "string", description: "Set by `evenkeel run`" }),
-);
+const launchFlags = defineExtension("launch-flags", ({ host }) => {
+  for (const flag of [HOME_FLAG, LAUNCH_FLAG])
+    host.api.registerFlag(flag, { type: "string", description: "Set by `evenkeel run`" });
+});
 
 export default async function suite(api: Api): Promise<void> {
   for (const extension of [sessionPointer, liveModel, fallback, compaction, panel]) await extension(api);
-  await launchFlag(api);
+  await launchFlags(api);
 }

@@ -14,4 +14,4 @@ task:
   prewalk: false
   agentPrewalkAuto: null
 compaction:
-  methodOrder: [remote, snapcompact, handoff, shake]
+  methodOrder: [remote, handoff, snapcompact, spotlight, shake]

@@ -21,7 +21,7 @@ prewalk:
 task:
   prewalk: false
   agentPrewalkAuto: null
-# omp's default order without `soft`, which asks every role's model for the summary until one answers.
-# The extension puts `soft` back, since it holds summaries to the class by itself.
+# omp 19's default order without `smolscan` and `soft`, which ask the models of other roles for the summary.
+# The extension puts them back, since it holds summaries to the class by itself.
 compaction:
-  methodOrder: [remote, snapcompact, handoff, shake]
+  methodOrder: [remote, handoff, snapcompact, spotlight, shake]

@@ -1,12 +1,13 @@
 // How an extension starts: once per session however often it is loaded, sharing one host, policy and /evenkeel.
 import { connectTo } from "./hosts/connect.ts";
+import { optionValues } from "./hosts/launch-line.ts";
 import type { Api, Context, Host } from "./hosts/types.ts";
 import { type FollowedPolicy, followPolicy } from "./policy/follow.ts";
 import { withoutHops } from "./policy/load.ts";
 import { claimByFile } from "./session/claim.ts";
 import { type ModelOwner, ownModel } from "./session/model-owner.ts";
 import { notify, warnOnce } from "./session/notify.ts";
-import { claimAssignment, panelReportFile } from "./session/task.ts";
+import { claimAssignment, HOME_FLAG, panelReportFile } from "./session/task.ts";
 import { policyPath, statePath } from "./state/paths.ts";
 
 /** An extension's lines in `/evenkeel <topic>`. */
@@ -25,6 +26,8 @@ const CHANNEL = "evenkeel:suite";
 
 /** Makes relative paths absolute: a host may change directory, and its children may start anywhere. */
 function pinPaths(): void {
+  const home = optionValues(`--${HOME_FLAG}`).at(-1);
+  if (home) process.env.EVENKEEL_HOME = home;
   if (process.env.EVENKEEL_HOME) process.env.EVENKEEL_HOME = statePath();
   if (process.env.EVENKEEL_POLICY) process.env.EVENKEEL_POLICY = policyPath();
 }
@@ -36,7 +39,7 @@ async function startSuite(host: Host): Promise<Setup> {
   const policy = await followPolicy(options, (written) => (panelReportFile() ? withoutHops(written) : written));
   claimByFile(host, policy);
   const suite: Setup = { host, owner: ownModel(host, policy), policy, loaded: new Set(), sections: [] };
-  host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite));
+  host.onUnload(host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite)));
   const reportProblems = (ctx: Context): void => {
     const { problems } = policy.current();
     if (problems.length > 0) warnOnce(ctx, problems.join("\n"));

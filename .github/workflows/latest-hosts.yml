@@ -26,3 +26,16 @@ jobs:
           pi=$(.ci/hosts pi latest)
           printf 'EVENKEEL_OMP=%s\nEVENKEEL_PI=%s\n' "$omp" "$pi" >>"$GITHUB_ENV"
       - run: npm run test:routing
+
+  gateways:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+          cache: npm
+      - uses: mamba-org/setup-micromamba@v2
+      - run: npm ci
+      - run: npm run test:gateways

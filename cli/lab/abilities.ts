@@ -1,21 +1,28 @@
-// What the extensions cannot do on an installed host, as they say themselves when that host loads them.
+// What evenkeel cannot do on an installed host: as the extensions say themselves, and as a short session shows.
 import type { HostName } from "../../shared/hosts/types.ts";
-import { errorLine } from "../../shared/text/text.ts";
+import { errorLine, messageOf } from "../../shared/text/text.ts";
 import { packagePath } from "../installed.ts";
 import { openLab } from "./lab.ts";
-
-const MODEL = "lab/model";
+import { connectRpc } from "./rpc.ts";
+import { ASKING_EXTENSION, CLASS, failedTrials } from "./trials.ts";
 
 export async function lostOn(host: HostName): Promise<string[]> {
-  const lab = await openLab([{ name: MODEL }]);
+  const lab = await openLab(CLASS.map((name) => ({ name, probed: true })));
   try {
-    const { stderr } = await lab.run([host, "-e", packagePath("entry.mjs"), "--model", MODEL, "-p", "/evenkeel"]);
-    const lines = stderr.split("\n");
-    if (!lines.some((line) => line.includes("evenkeel: policy: ")))
-      return [`${host} does not load evenkeel: ${errorLine(stderr)}`];
-    return lines.flatMap((line) =>
-      line.startsWith("lost: ") ? `on this ${host}, ${line.slice("lost: ".length)}` : [],
-    );
+    lab.configure(host, { compaction: { keepRecentTokens: 10 } });
+    const recordFile = lab.path("record");
+    const env = {
+      EVENKEEL_POLICY: lab.write("policy.yml", { classes: { trial: CLASS } }),
+      EVENKEEL_LIVE_MODEL_FILE: recordFile,
+    };
+    const extensions = [packagePath("entry.mjs"), lab.write("asking.mjs", ASKING_EXTENSION)];
+    const command = [host, ...extensions.flatMap((file) => ["-e", file]), "--model", CLASS[0], "--mode", "rpc"];
+    const rpc = connectRpc(lab.start(command, { env }));
+    const said = await rpc.slash("/evenkeel").catch(messageOf);
+    if (!said.includes("evenkeel: policy: ")) return [`${host} does not load evenkeel: ${errorLine(said)}`];
+    const admitted = said.split("\n").flatMap((line) => /^lost: (.*)/.exec(line)?.[1] ?? []);
+    const shown = await failedTrials({ provider: lab.provider, rpc, recordFile });
+    return [...admitted, ...shown].map((loss) => `on this ${host}, ${loss}`);
   } finally {
     await lab.close();
   }

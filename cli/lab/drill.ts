@@ -66,7 +66,9 @@ export default async function drill(args: string[]): Promise<number> {
   report(values.json, { passed, results, lost }, () =>
     [
       ...lost.map((ability) => `Lost: ${ability}`),
-      passed ? "The drill passed." : "The drill failed. `evenkeel check` may say why.",
+      passed
+        ? `The drill passed${lost.length > 0 ? ", apart from what is lost" : ""}.`
+        : "The drill failed. `evenkeel check` may say why.",
     ].join("\n"),
   );
   return passed ? 0 : 1;

@@ -20,6 +20,8 @@ interface Home {
   settingsFile: string;
   /** omp rejects the whole file over a provider with no key. */
   takesKeyless: boolean;
+  /** What a model must say of its thinking for the host to send it no probes. */
+  knownThinking(api: string): object;
   quiet(providers: string[]): object;
 }
 
@@ -28,16 +30,25 @@ export const HOMES: Record<HostName, Home> = {
     modelsFile: "home/.omp/agent/models.yml",
     settingsFile: "home/.omp/agent/config.yml",
     takesKeyless: false,
+    knownThinking: (api) => ({
+      thinking: {
+        mode: api === "anthropic-messages" ? "budget" : "effort",
+        efforts: ["minimal", "low", "medium", "high", "xhigh"],
+      },
+      ...(api === "openai-completions" && { compat: { thinkingFormat: "openai" } }),
+    }),
     quiet: (providers) => ({
       disabledProviders: DISCOVERED.filter((name) => !providers.includes(name)),
       startup: { checkUpdate: false },
       marketplace: { autoUpdate: "off" },
+      composer: { predictions: false }, // Each is one more request after a turn in the terminal.
     }),
   },
   pi: {
     modelsFile: "home/.pi/agent/models.json",
     settingsFile: "home/.pi/agent/settings.json",
     takesKeyless: true,
+    knownThinking: () => ({}),
     quiet: () => ({}),
   },
 };
@@ -51,11 +62,13 @@ export interface LabModel {
   reasoning?: boolean;
   input?: string[];
   keyless?: boolean;
+  /** Its thinking controls are left unsaid, as most users leave them, so omp probes it before its first request. */
+  probed?: boolean;
 }
 
 export function catalogue(models: LabModel[], port: number, host: HostName): object {
   const providers: Record<string, { baseUrl: string; apiKey?: string; api?: string; models?: object[] }> = {};
-  for (const { name, api = "openai-completions", builtIn, keyless, ...traits } of models) {
+  for (const { name, api = "openai-completions", builtIn, keyless, probed, ...traits } of models) {
     if (keyless && !HOMES[host].takesKeyless) continue;
     const { provider, id } = splitName(name);
     const path = builtIn ? (builtIn.path ?? "") : api === "anthropic-messages" ? "" : "/v1";
@@ -72,6 +85,7 @@ export function catalogue(models: LabModel[], port: number, host: HostName): obj
       contextWindow: 200_000,
       maxTokens: 16_384,
       cost,
+      ...(!probed && traits.reasoning !== false && HOMES[host].knownThinking(api)),
       ...traits,
     };
     Object.assign(providers[provider], { api, models: [...(providers[provider].models ?? []), model] });

@@ -13,6 +13,7 @@ import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { hostCommand, onPath } from "../installed.ts";
 import { catalogue, HOMES, type LabModel } from "./homes.ts";
 import { type Provider, startProvider } from "./provider.ts";
+import { killStragglers } from "./stragglers.ts";
 import type { Wire } from "./wire.ts";
 
 const DEADLINE_MS = 110_000;
@@ -154,6 +155,7 @@ export async function openLab(
     async close() {
       for (const { kill } of running) kill();
       provider.close();
+      killStragglers(path("home"));
       await Promise.allSettled([...running].map(({ finished }) => finished));
       // A detached process may be writing its last files, and rmSync's own retries do not look for new ones.
       const remove = (): void => rmSync(root, { recursive: true, force: true });

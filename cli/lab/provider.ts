@@ -8,6 +8,8 @@ import { attempt, isRecord } from "../../shared/state/read.ts";
 import { type Answer, COMPLETIONS, type Wire } from "./wire.ts";
 
 const KEEP_ALIVE_MS = 100;
+/** What omp asks a model, to learn its thinking controls. */
+const PROBE = "What is 17 times 23?";
 
 export interface Reply {
   /** A list is streamed a piece at a time, `gapMs` apart. */
@@ -44,10 +46,14 @@ export type Script = Reply | Reply[] | ((request: Received, count: number) => Re
 export interface Provider {
   port: number;
   requests: Received[];
+  /** omp's thinking probes, which are not among the `requests`. */
+  probes: Received[];
   /** What the hosts tried to reach outside the lab. */
   refused: string[];
   /** Replaces a model's script. A model with none answers. */
   script(model: string, script: Script): void;
+  /** Replaces a model's script for probes. With none, they fail if its script is one error, and are answered otherwise. */
+  scriptProbes(model: string, script: Script): void;
   /** For a transport other than plain HTTP. */
   server: Server;
   answer(request: IncomingMessage, body: Buffer, outlet: Outlet): Promise<void>;
@@ -87,18 +93,37 @@ async function play(reply: Reply, wire: Wire, id: string, response: Outlet): Pro
   response.on("close", () => clearInterval(timer));
 }
 
+interface Playing {
+  script: Script;
+  count: number;
+}
+
+function nextReply(playing: Playing, request: Received): Reply | Promise<Reply> {
+  const { script } = playing;
+  const count = playing.count++;
+  if (typeof script === "function") return script(request, count);
+  return Array.isArray(script) ? (script[Math.min(count, script.length - 1)] ?? {}) : script;
+}
+
 export async function startProvider(wires: Wire[]): Promise<Provider> {
   const requests: Received[] = [];
+  const probes: Received[] = [];
   const refused: string[] = [];
-  const scripts = new Map<string, { script: Script; count: number }>();
+  const scripts = new Map<string, Playing>();
+  const probeScripts = new Map<string, Playing>();
 
   function replyTo(request: Received): Reply | Promise<Reply> {
+    requests.push(request);
     const playing = scripts.get(request.model);
-    if (!playing) return { text: `answer from ${request.model}` };
-    const { script } = playing;
-    const count = playing.count++;
-    if (typeof script === "function") return script(request, count);
-    return Array.isArray(script) ? (script[Math.min(count, script.length - 1)] ?? {}) : script;
+    return playing ? nextReply(playing, request) : { text: `answer from ${request.model}` };
+  }
+
+  function replyToProbe(probe: Received): Reply | Promise<Reply> {
+    probes.push(probe);
+    const playing = probeScripts.get(probe.model);
+    if (playing) return nextReply(playing, probe);
+    const script = scripts.get(probe.model)?.script;
+    return script && "status" in script ? script : { text: "391", thinking: "17 times 23 is 391." };
   }
 
   async function answer(request: IncomingMessage, bytes: Buffer, response: Outlet): Promise<void> {
@@ -118,8 +143,7 @@ export async function startProvider(wires: Wire[]): Promise<Provider> {
       headers,
       at: performance.now(),
     };
-    requests.push(received);
-    await play(await replyTo(received), wire, id, response);
+    await play(await (raw.includes(PROBE) ? replyToProbe(received) : replyTo(received)), wire, id, response);
   }
 
   const server = createServer((request, response) => {
@@ -135,10 +159,12 @@ export async function startProvider(wires: Wire[]): Promise<Provider> {
   return {
     port: (server.address() as AddressInfo).port,
     requests,
+    probes,
     refused,
     server,
     answer,
     script: (model, script) => scripts.set(model, { script, count: 0 }),
+    scriptProbes: (model, script) => probeScripts.set(model, { script, count: 0 }),
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -20,6 +20,8 @@ export interface Rehearsal {
   /** Who should get each request, in order. */
   expected: string[];
   exit: 0 | 1;
+  /** omp is left to probe the models' thinking controls, as it does behind most gateways. */
+  probed?: true;
   /** Something that the host is to load first. */
   extension?: string;
 }
@@ -53,6 +55,7 @@ export function rehearsalsFor([primary = "", ...standIns]: string[], limits: Pol
       name: "503",
       story: `${primary} answers 503 once`,
       scripts: [[primary, [UNAVAILABLE, ANSWER]]],
+      probed: true,
     } satisfies Partial<Rehearsal>;
     return [
       { ...rejected, expected: [primary], exit: 1 },
@@ -66,6 +69,7 @@ export function rehearsalsFor([primary = "", ...standIns]: string[], limits: Pol
       name: "503",
       story: `${primary} answers 503`,
       scripts: [[primary, UNAVAILABLE]],
+      probed: true,
       expected: [primary, equal],
       exit: 0,
     },

@@ -73,11 +73,11 @@ async function crashAndResume(
 }
 
 export async function rehearse(rehearsal: Rehearsal, stage: Stage): Promise<Result> {
-  const { name, story, scripts, expected, extension } = rehearsal;
+  const { name, story, scripts, expected, extension, probed } = rehearsal;
   const { host, route, guarded, policy, overlays } = stage;
   const [primary = ""] = route;
   const names = new Set([...Object.values(policy.classes).flat(), ...policy.fallback.fallback_models, WEAK]);
-  const lab = await openLab([...names].map((name) => ({ name })));
+  const lab = await openLab([...names].map((name) => ({ name, probed })));
   const interrupted = (): void => void lab.close().finally(() => process.exit(130));
   process.once("SIGINT", interrupted);
   try {

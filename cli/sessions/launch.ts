@@ -6,7 +6,7 @@ import { namedModel } from "../../shared/hosts/launch-line.ts";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { LAUNCH_FLAG } from "../../shared/session/task.ts";
+import { HOME_FLAG, LAUNCH_FLAG } from "../../shared/session/task.ts";
 import { type Lock, takeLock } from "../../shared/state/lock.ts";
 import { identify, isAlive, presenceOf } from "../../shared/state/owner.ts";
 import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
@@ -52,12 +52,14 @@ export function invocationOf(launch: Launch): Invocation {
       `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun; Pi, Node 22.19 or Bun)`,
     );
   const { resumeFlag, overlayFlag } = PROFILES[host];
+  const conflict = PROFILES[host].conflict?.(launch.args);
+  if (conflict) throw new Refusal(2, conflict);
   const words = [
     ...command,
     ...["-e", packagePath("entry.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
     ...(session ? [resumeFlag, session.file] : []),
     ...(overlayFlag && needsOverlay(launch) ? [overlayFlag, taskPath(task, "overlay.yml")] : []),
-    ...[`--${LAUNCH_FLAG}`, task],
+    ...[`--${HOME_FLAG}`, statePath(), `--${LAUNCH_FLAG}`, task],
     ...launch.args,
   ];
   const env = {

@@ -6,6 +6,7 @@ import { routeOf } from "../../shared/policy/routes.ts";
 import { liveModel, usableModel } from "../../shared/session/branch.ts";
 import { notify, warnOnce } from "../../shared/session/notify.ts";
 import { announce } from "../../shared/session/signals.ts";
+import { errorLine, messageOf } from "../../shared/text/text.ts";
 import { createJourney, type Journey, LEAVE, type Traveller, type Verdict } from "./journey.ts";
 
 export interface Driver extends Journey {
@@ -22,16 +23,21 @@ export interface Driver extends Journey {
   prepare(ctx: Context, signal?: AbortSignal): Promise<void>;
 }
 
-/** `narrow` may take models out of a route. */
-export function createDriver(
-  { host, owner, policy }: Setup,
-  ping: Traveller["ping"],
-  narrow = (route: string[]): string[] => route,
-): Driver {
+export interface HostRouting extends Pick<Traveller, "ping" | "patienceSeconds"> {
+  /** May take models out of a route. */
+  narrow?(route: string[]): string[];
+}
+
+export function warnOfOwnFault(ctx: Context, error: unknown): void {
+  const what = `a fault of its own (${errorLine(messageOf(error))}), so failover is left to the host, within the class.`;
+  warnOnce(ctx, `met ${what} Please report this, with the host's version.`, "own fault");
+}
+
+export function createDriver({ host, owner, policy }: Setup, { narrow, ...hostRouting }: HostRouting): Driver {
   function route(): string[] | undefined {
     const { primary } = owner.current();
     const models = primary === undefined ? undefined : routeOf(policy.current(), primary);
-    return models && narrow(models);
+    return models && (narrow?.(models) ?? models);
   }
 
   async function moveTo(ctx: Context, to: string, why: string): Promise<boolean> {
@@ -50,7 +56,7 @@ export function createDriver(
     route: () => route() ?? [owner.current().primary ?? ""],
     live: () => owner.current().live ?? "",
     moveTo,
-    ping,
+    ...hostRouting,
     tell: (signal) => announce(host.api, signal),
   });
   const handlesFailures = (): boolean => policy.current().fallback.enabled && route() !== undefined;
@@ -62,6 +68,7 @@ export function createDriver(
   }
 
   owner.subscribe((_, { type, by }) => type === "switched" && by === "user" && journey.interrupt("chosen"));
+  host.onProgress(journey.afterOutput);
   return {
     ...journey,
     route,

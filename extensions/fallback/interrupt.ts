@@ -18,6 +18,8 @@ export interface Interruption {
   /** To pass to the request in place of the run's own signal. */
   signal: AbortSignal;
   fail(text: string, status?: number): void;
+  /** The text that `fail` was given. */
+  failure(): string | undefined;
   /** Turns the abort that `fail` causes into its error, and fails a stream that is silent for too long. */
   attach<Event extends StreamEvent>(stream: Stream<Event>, silenceSeconds: number): void;
 }
@@ -25,7 +27,7 @@ export interface Interruption {
 export function createInterruption(runSignal: AbortSignal | undefined): Interruption {
   const controller = new AbortController();
   const signal = runSignal ? AbortSignal.any([runSignal, controller.signal]) : controller.signal;
-  let failure: object | undefined;
+  let failure: { errorMessage: string; [field: string]: unknown } | undefined;
 
   function fail(errorMessage: string, errorStatus?: number): void {
     failure ??= { errorMessage, errorStatus, stopReason: "error", errorId: undefined };
@@ -35,6 +37,7 @@ export function createInterruption(runSignal: AbortSignal | undefined): Interrup
   return {
     signal,
     fail,
+    failure: () => failure?.errorMessage,
     attach(stream, seconds) {
       let dueAt = performance.now() + seconds * 1000;
       const restart = (): void => {

@@ -1,18 +1,21 @@
 // Runs one router: shows it the world, and carries out its steps until there is a model to ask, or none.
 import type { Context, Model } from "../../shared/hosts/types.ts";
+import { isAmong } from "../../shared/models.ts";
+import { TASK_WAIT_SECONDS } from "../../shared/policy/defaults.ts";
 import type { FollowedPolicy } from "../../shared/policy/follow.ts";
-import type { Policy } from "../../shared/policy/load.ts";
 import { usableModel } from "../../shared/session/branch.ts";
 import { notify } from "../../shared/session/notify.ts";
 import type { Signal } from "../../shared/session/signals.ts";
 import { claimAssignment } from "../../shared/session/task.ts";
+import { announceRecovery } from "../../shared/state/cooldown.ts";
+import { attempt } from "../../shared/state/read.ts";
 import { timestamp } from "../../shared/text/text.ts";
 import { candidatesAmong } from "./candidates.ts";
 import { assess, type Failure, type Reported } from "./errors/failure.ts";
 import { KINDS } from "./errors/kinds.ts";
 import { recentConversation } from "./errors/reply.ts";
-import { claimTurn, cooldownOf, learnAccounts, noteAnswer, noteFailure, pardon } from "./health.ts";
-import type { Candidate, Step } from "./router/plan.ts";
+import { claimTurn, cooldownOf, learnAccounts, noteAnswer, noteFailure, pardon, restOf } from "./health.ts";
+import type { Candidate, Limits, Step } from "./router/plan.ts";
 import { type Decision, decide, type RouterEvent, SERVING } from "./router/router.ts";
 import { waitFor } from "./wait.ts";
 
@@ -34,11 +37,17 @@ export interface Traveller {
   tell(signal: Signal): void;
   /** Sends a tiny request that is no part of the session, and returns its failure. */
   ping?(ctx: Context, model: Model, signal?: AbortSignal): Promise<Reported | undefined>;
+  /** How long the host's own settings would have it wait for a stated reset. */
+  patienceSeconds?(): number;
 }
 
 export interface Journey {
   beforeRequest(ctx: Context, signal?: AbortSignal): Promise<Verdict>;
   afterFailure(ctx: Context, model: string, reported: Reported, signal?: AbortSignal): Promise<Verdict>;
+  /** The host is ending the run. True if that is for an overflow, and the next request can go to an equal instead. */
+  giveUpOnCompaction(ctx: Context): boolean;
+  /** The live model has begun to answer. */
+  afterOutput(): void;
   afterAnswer(model: string, askedAt: number): void;
   /** The user has chosen a model, or the run is over. */
   interrupt(type: "chosen" | "ended"): void;
@@ -52,14 +61,28 @@ export const PING = { role: "user", content: "Reply with OK.", timestamp: 0 } as
 export const SEND = { is: "send" } as const;
 export const LEAVE = { is: "leave" } as const;
 
-export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tell, ping }: Traveller): Journey {
-  const limits = (): Policy["fallback"] => {
-    const { fallback, taskWaitSeconds } = policy.current();
-    return claimAssignment().task ? { ...fallback, max_wait_seconds: taskWaitSeconds } : fallback;
+export function createJourney(policy: FollowedPolicy, traveller: Traveller): Journey {
+  const { route, live, moveTo, tell, ping, patienceSeconds } = traveller;
+  const limits = (): Limits => {
+    const { fallback, limitsWaits } = policy.current();
+    if (limitsWaits) return fallback;
+    const seconds = claimAssignment().task ? TASK_WAIT_SECONDS : fallback.max_wait_seconds;
+    return { ...fallback, max_wait_seconds: seconds, statedWaitSeconds: Math.max(seconds, patienceSeconds?.() ?? 0) };
   };
   const waitsSoFar = (): number => ("outage" in state ? state.outage.waits : 0);
   let state = SERVING;
   let wake: AbortController | undefined;
+  /** The last request's failure, if that was an overflow. */
+  let overflow: Extract<RouterEvent, { type: "failed" }> | undefined;
+  /** An overflow that the host could not mend, which the router has yet to hear of. */
+  let unmended: RouterEvent | undefined;
+  /** The request that is out follows a wait, and other processes may be waiting for its result. */
+  let isProbing = false;
+
+  function afterOutput(): void {
+    if (isProbing) attempt(() => announceRecovery(live(), Date.now()));
+    isProbing = false;
+  }
 
   function consult(event: RouterEvent, candidates: Candidate[] = []): Decision {
     const decision = decide(state, event, {
@@ -76,11 +99,12 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
   async function wait(
     ctx: Context,
     step: Extract<Step, { action: "wait" }>,
-    reason: string,
+    failure: Failure | undefined,
     signal: AbortSignal | undefined,
   ): Promise<RouterEvent> {
     const began = performance.now();
-    tell({ type: "outage", reason });
+    const { kind, reason = "" } = failure ?? {};
+    tell({ type: "outage", kind, reason });
     if (waitsSoFar() === 0)
       notify(ctx, `no model is ready (${reason}); waiting until ${timestamp(Date.now() + step.ms)}`, "warning");
     const mine = new AbortController();
@@ -97,7 +121,7 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
   async function stillDown(ctx: Context, model: string, signal: AbortSignal | undefined): Promise<Failure | undefined> {
     const target = waitsSoFar() > REAL_PROBES ? usableModel(ctx, model) : undefined;
     const reported = target && (await ping?.(ctx, target, signal));
-    const failure = reported && assess(reported, limits(), Date.now());
+    const failure = reported && assess(reported, policy.current().fallback, Date.now());
     return failure && KINDS[failure.kind].heals ? failure : undefined;
   }
 
@@ -112,10 +136,15 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
 
   /** Why the primary is not the one to ask. */
   function absence(ctx: Context, primary: string): string {
-    const { reason, until } = cooldownOf(primary) ?? {};
+    const { kind, reason, until } = cooldownOf(primary) ?? {};
     const why = reason ?? (usableModel(ctx, primary) ? undefined : `the host cannot use ${primary}`);
-    if (why) tell({ type: "outage", reason: why, until });
+    if (why) tell({ type: "outage", kind, reason: why, until });
     return why ?? "it is ready";
+  }
+
+  function whyBack(primary: string): string {
+    if (waitsSoFar() > 0) return "trying it again";
+    return restOf(primary, Date.now()) ? "no equal is ready" : "its cooldown is over";
   }
 
   async function follow(ctx: Context, first: RouterEvent, signal: AbortSignal | undefined): Promise<Verdict> {
@@ -131,7 +160,7 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
       const [primary = ""] = route();
       const { step, rest, pardon: kind } = consult(event, candidatesAmong(ctx, route(), Date.now()).flatMap(adjusted));
       if (rest && event.type === "failed")
-        await noteFailure(ctx, event.model, event.failure, limits().cooldown_seconds);
+        await noteFailure(ctx, event.model, event.failure, policy.current().fallback.cooldown_seconds);
       if (kind) {
         pardon(route(), kind);
         await moveTo(ctx, primary, kind === "network" ? "every route is unreachable" : "no equal took the request");
@@ -139,7 +168,7 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
       if (!step) return LEAVE;
       if (step.action === "stop") return stop(ctx, step, failure?.text);
       if (step.action === "wait") {
-        event = await wait(ctx, step, failure?.reason ?? "", signal);
+        event = await wait(ctx, step, failure, signal);
         continue;
       }
       const { model } = step;
@@ -152,9 +181,10 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
       // When a cooldown ends, one process of the fleet finds out whether the model serves again.
       if (state.is === "serving" && !probedByAnother.has(model) && !claimTurn(model, Date.now()))
         probedByAnother.add(model);
-      else if (await moveTo(ctx, model, failure?.reason ?? (model === primary ? "its cooldown is over" : away)))
+      else if (await moveTo(ctx, model, model === primary ? whyBack(primary) : (failure?.reason ?? away))) {
+        isProbing = waitsSoFar() > 0;
         return SEND;
-      else refused.add(model);
+      } else refused.add(model);
     }
     tell({ type: "woke" });
     // The user gave up on the wait, and the error stands.
@@ -164,21 +194,40 @@ export function createJourney(policy: FollowedPolicy, { route, live, moveTo, tel
 
   return {
     async beforeRequest(ctx, signal) {
+      const failed = unmended;
+      unmended = undefined;
+      if (failed) return follow(ctx, failed, signal);
       const [primary = ""] = route();
       await learnAccounts(ctx, [primary]);
       const isWell = live() === primary && !cooldownOf(primary) && usableModel(ctx, primary);
       return isWell ? SEND : follow(ctx, { type: "request" }, signal);
     },
     afterFailure(ctx, model, reported, signal) {
-      const failure = assess({ ...reported, conversation: () => recentConversation(ctx) }, limits(), Date.now());
+      const conversation = (): string => recentConversation(ctx);
+      const failure = assess({ ...reported, conversation }, policy.current().fallback, Date.now());
+      const event = { type: "failed", model, failure } as const;
+      overflow = failure.kind === "context_overflow" ? event : undefined;
+      isProbing = false;
       tell({ type: "failure", kind: failure.kind, reason: failure.reason });
-      return follow(ctx, { type: "failed", model, failure }, signal);
+      return follow(ctx, event, signal);
     },
+    giveUpOnCompaction(ctx) {
+      if (!overflow) return false;
+      const tried = [overflow.model, ...("outage" in state ? Object.keys(state.outage.failed) : [])];
+      const hasEqual = route().some((model) => !isAmong(tried, model) && usableModel(ctx, model));
+      unmended = hasEqual ? { ...overflow, failure: { ...overflow.failure, kind: "too_large" } } : undefined;
+      overflow = undefined;
+      return hasEqual;
+    },
+    afterOutput,
     afterAnswer(model, askedAt) {
+      overflow = undefined;
+      afterOutput();
       noteAnswer(model, askedAt);
       consult({ type: "answered", model });
     },
     interrupt(type) {
+      overflow = undefined;
       consult({ type });
       wake?.abort();
     },

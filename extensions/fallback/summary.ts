@@ -30,7 +30,7 @@ export function outputLimit(wanted: number | undefined, { maxTokens }: Model): n
 
 /** Gives the last reply, or the `error` on which the router stopped. */
 export async function routeSummary<Reply>(
-  { host, policy }: Setup,
+  { host, owner, policy }: Setup,
   driver: Driver,
   summary: Summary<Reply>,
 ): Promise<{ reply: Reply } | { error: string }> {
@@ -40,7 +40,7 @@ export async function routeSummary<Reply>(
     route: () => driver.route() ?? [summary.model],
     live: () => live,
     async moveTo(_, to, why) {
-      if (to !== live && policy.current().fallback.notify_on_fallback)
+      if (to !== live && to !== owner.current().live && policy.current().fallback.notify_on_fallback)
         notify(ctx, `the summary: ${live} → ${to} (${why})`, "warning");
       live = to;
       return true;

@@ -1,40 +1,84 @@
 // A wait for any model of a class. It looks at the wall clock and the fleet's cooldowns, so it follows a laptop's
 // sleep, a cleared cooldown and another worker's answer.
 import { setTimeout as sleep } from "node:timers/promises";
-import { claimReturn, isDue } from "../../shared/state/cooldown.ts";
+import { claimReturn, isDue, lastRound, recoveredAt } from "../../shared/state/cooldown.ts";
+import { takeLock } from "../../shared/state/lock.ts";
+import { thisProcess } from "../../shared/state/owner.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { cooldownOf, mayProbe, restOf } from "./health.ts";
 import type { Step } from "./router/plan.ts";
+import { roundMs } from "./router/rounds.ts";
 
 const LOOK_MS = 250;
+/** After an outage with no stated end, the waiting processes come back one at a time for this long, and then all. */
+const STAGGER_MS = 1500;
+
+/** The model that this process is to probe now, if the machine's next round is due and no other has claimed it. */
+function claimRound(models: string[], outageMs: number, now: number): { model?: string; nextAt: number } {
+  const rounds = models.map((model) => {
+    const lock = lastRound(model, cooldownOf(model)?.account);
+    const isInThisOutage = lock.since >= now - outageMs && lock.since <= now;
+    return { model, lock, at: isInThisOutage ? lock.since : 0 };
+  });
+  const latest = Math.max(...rounds.map(({ at }) => at));
+  const nextAt = latest + roundMs(Math.max(0, outageMs - (now - latest)), models.length);
+  const [next] = rounds.toSorted((a, b) => a.at - b.at);
+  if (!next || now < nextAt) return { nextAt };
+  // With no state folder to write to, each process probes for itself.
+  const isOurs = attempt(() => takeLock(next.lock, thisProcess(), now) !== undefined) ?? true;
+  return { model: isOurs ? next.model : undefined, nextAt };
+}
 
 /** Returns the models to ask again: none if the budget has run out or `signal` has ended the wait. */
 export async function waitFor(
-  { ms, models, budgetMs }: Extract<Step, { action: "wait" }>,
+  { ms, models, budgetMs, outageMs }: Extract<Step, { action: "wait" }>,
   signal: AbortSignal,
   show: (until: number) => void,
 ): Promise<string[]> {
-  const [began, planned] = [performance.now(), Date.now() + ms];
+  const began = { clock: Date.now(), timer: performance.now() };
   const wereResting = models.filter(cooldownOf);
+  const wereStated = models.filter((model) => cooldownOf(model)?.stated);
+  const waitedMs = (): number => performance.now() - began.timer;
+  let recoverySeenMs: number | undefined;
 
-  function isReady(model: string, now: number): boolean {
+  function hasRecovered(model: string): boolean {
     const cooldown = cooldownOf(model);
-    const isTime = now >= planned || performance.now() - began > ms;
-    if (!cooldown) return wereResting.includes(model) ? (attempt(() => claimReturn(model, now)) ?? true) : isTime;
-    return (isDue(cooldown, now) || (isTime && !cooldown.stated)) && mayProbe(model, cooldown, now);
+    if (!cooldown && wereResting.includes(model)) return true;
+    return !cooldown?.stated && recoveredAt(model) > Math.max(began.clock, cooldown?.at ?? 0);
   }
 
-  for (let until = planned; !signal.aborted; ) {
+  function mayReturn(model: string, now: number): boolean {
+    recoverySeenMs ??= waitedMs();
+    if (!wereStated.includes(model) && waitedMs() - recoverySeenMs > STAGGER_MS) return true;
+    return attempt(() => claimReturn(model, now)) ?? true;
+  }
+
+  function isAtItsReset(model: string, now: number): boolean {
+    const cooldown = cooldownOf(model);
+    return cooldown?.stated === true && isDue(cooldown, now) && mayProbe(model, cooldown, now);
+  }
+
+  for (let until = began.clock + ms; !signal.aborted; ) {
     show(until);
-    await sleep(Date.now() > until ? LOOK_MS : Math.min(LOOK_MS, until - Date.now() + 1), undefined, { signal }).catch(
-      () => undefined,
-    );
+    const napMs = Date.now() > until ? LOOK_MS : Math.min(LOOK_MS, until - Date.now() + 1);
+    await sleep(napMs, undefined, { signal }).catch(() => undefined);
+    if (signal.aborted) break;
     const now = Date.now();
-    const ready = signal.aborted ? [] : models.filter((model) => isReady(model, now));
-    if (ready.length > 0 || performance.now() - began > budgetMs) return ready;
+    const recovered = models.filter(hasRecovered);
+    const ready = models.filter((model) => (recovered.includes(model) ? mayReturn : isAtItsReset)(model, now));
+    if (ready.length > 0) return ready;
+
     // Another process has probed, and may have been told a later reset.
-    const resets = models.flatMap((model) => restOf(model, now)?.until ?? []);
-    if (now > until && resets.length === models.length) until = Math.min(...resets);
+    const ends = models.flatMap((model) => (cooldownOf(model)?.stated && restOf(model, now)?.until) || []);
+    const unstated = models.filter((model) => !recovered.includes(model) && !cooldownOf(model)?.stated);
+    const isTime = now >= began.clock + ms || waitedMs() > Math.min(ms, roundMs(outageMs, unstated.length));
+    if (unstated.length > 0 && isTime) {
+      const { model, nextAt } = claimRound(unstated, outageMs + waitedMs(), now);
+      if (model) return [model];
+      ends.push(nextAt);
+    }
+    if (waitedMs() > budgetMs) break;
+    if (now > until && ends.length > 0) until = Math.max(until, Math.min(...ends));
   }
   return [];
 }

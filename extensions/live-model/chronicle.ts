@@ -24,10 +24,19 @@ export function keepChronicle({ host, owner }: Setup): (ctx: Context, before: Fa
   let tally: { model: string; since: number; used: NonNullable<Happening["used"]> } | undefined;
   let lastReplyAt = 0;
   let isMain = false;
+  let answering: string | undefined;
+  let move: News | undefined;
 
   function write(ctx: Context, news: News): void {
     const { task } = claimAssignment();
     if (task && isMain) tryWrite(ctx, () => appendHistory(task, news));
+  }
+
+  /** A model that the router only tried, and that never answered, is no news. */
+  function writeMove(ctx: Context): void {
+    if (!move || move.model === answering) return;
+    write(ctx, move);
+    answering = move.model;
   }
 
   function flushUsage(ctx: Context): void {
@@ -41,16 +50,19 @@ export function keepChronicle({ host, owner }: Setup): (ctx: Context, before: Fa
     write(ctx, { event: isResumed ? "resumed" : "started", model: owner.current().live, detail: host.name });
   });
   owner.subscribe((ctx, { type, by, live }) => {
+    if (type === "opened") answering = live;
     if (type !== "switched") return;
     const event = by !== "user" && live === owner.current().primary ? "return" : MOVES[by];
     const detail = failure ? causeOf(failure.kind, failure.reason) : "its primary is resting";
-    write(ctx, { event, model: live, detail: event === "hop" ? detail : undefined });
+    move = { event, model: live, detail: event === "hop" ? detail : undefined };
+    if (by === "user" || by === "other") writeMove(ctx);
   });
-  listen(host.api, (signal) => {
+  listen(host, (signal) => {
     if (signal.type === "failure") failure = signal;
   });
   host.onReply((ctx, { provider, model: id, stopReason, usage }) => {
     if (stopReason === "error" || stopReason === "aborted") return;
+    writeMove(ctx);
     const [model, now] = [`${provider}/${id}`, Date.now()];
     if (tally?.model !== model) flushUsage(ctx);
     tally ??= { model, since: now, used: { ms: 0, replies: 0, tokens: 0, cost: 0 } };

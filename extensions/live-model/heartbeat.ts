@@ -37,6 +37,7 @@ export function createHeartbeat({ host, policy }: Setup, publish: () => void): H
   }
 
   host.onSession(() => Object.assign(task, { advance }));
+  host.onUnload(() => clearTimeout(timer?.handle));
   host.onProgress(() => task.advance?.());
   host.onRequest(() => advance());
   host.onSettled(() => open.clear());

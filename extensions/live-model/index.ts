@@ -109,6 +109,7 @@ export default defineExtension("live-model", (setup) => {
     apply(ctx, { type: termination.signalled ? "killed" : "exit" });
     session = undefined;
   });
-  listen(host.api, (signal) => session && apply(session, signal));
+  host.onUnload(() => clearTimeout(alarm));
+  listen(host, (signal) => session && apply(session, signal));
   sections.push(() => explain(factsOf(view)));
 });

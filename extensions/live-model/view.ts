@@ -13,7 +13,7 @@ export interface View {
   model?: SessionModel;
   /** The id that a provider last answered with. */
   served?: Served & { identity: Identity };
-  outage?: { reason: string; until?: number };
+  outage?: { kind?: string; reason: string; until?: number };
   /** Set during a wait. */
   wakeAt?: number;
   /** The error that the run would end with, were it to end now. */
@@ -100,7 +100,7 @@ export function factsOf(view: View): Facts {
     state,
     model: swapped ? `${splitName(served.asked).provider}/${errorLine(served.id)}` : asked,
     was: view.was,
-    kind: outage || state === "failed" ? view.kind : undefined,
+    kind: outage?.kind ?? (outage || state === "failed" ? view.kind : undefined),
     recorded,
     drift,
     reason: swapped ? `${asked} was asked, and its provider answered with another model` : outage?.reason,

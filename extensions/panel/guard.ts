@@ -30,7 +30,7 @@ export interface Bounds {
 
 /**
  * Every way that a host may read one argument: whole, as a list, without a stray `:` or `@`, or with a selector such as
- * `:10-20`. To omp, `~name` is `~/name`.
+ * `:10-20` or `?q=.key`. To omp, `~name` is `~/name`.
  */
 function readings(value: unknown): string[] {
   return [value]
@@ -39,6 +39,7 @@ function readings(value: unknown): string[] {
     .flatMap((text) => [text.trim(), ...text.split(/[\s;,{}"'|&<>()=`]+/)])
     .flatMap((text) => [text, text.replace(/^[:@]+/, "")])
     .flatMap((text) => [text, text.replace(/[:#][^/]*$/, "")])
+    .flatMap((text) => [text, text.replace(/\?\w+=.*/s, "")])
     .filter(Boolean)
     .map((text) => expandHome(text.replace(/^\$HOME\b/, homedir).replace(/^~(?=[^/])/, "~/")));
 }
@@ -67,7 +68,7 @@ function objectionToCommand({ command, cwd }: Input, bounds: Bounds): string | u
 function objectionToReading(tool: string, input: Input, bounds: Bounds): string | undefined {
   const searches = SEARCHES.includes(tool);
   const named = readings([input.path, input.paths, input.file_path].flat());
-  if (named.some((place) => /^[a-z][\w+.-]*:\/\//i.test(place))) return "Panel members may read local paths only.";
+  if (named.some((place) => /^[a-z][\w+.-]*:\//i.test(place))) return "Panel members may read local paths only.";
   const patterns = readings(tool === "grep" ? input.glob : input.pattern);
   const leaving = patterns.filter((pattern) => pattern.startsWith("/") || CLIMBS.test(pattern));
   const places = [...(named.length === 0 && searches ? ["."] : named), ...leaving];
@@ -85,7 +86,10 @@ export function objectionTo(tool: string, input: Input, bounds: Bounds): string 
   return tool === SHELL ? objectionToCommand(input, bounds) : objectionToReading(tool, input, bounds);
 }
 
-/** A search of a folder may take in a credential file. */
-export function objectionToMatches(files: string[]): string | undefined {
-  return files.some(namesCredentialFile) ? `${NO_CREDENTIALS} That search matched one; narrow it.` : undefined;
+/** Judges the files that were really read: a host may correct a path, and a search may take in any file. */
+export function objectionToSources(files: string[], bounds: Bounds): string | undefined {
+  const real = files.map((file) => realPath(resolve(bounds.cwd, expandHome(file))));
+  if (real.some((file) => bounds.hidden.some((path) => isWithin(path, file)))) return OFF_LIMITS;
+  if ([...files, ...real].some(namesCredentialFile)) return `${NO_CREDENTIALS} That call took one in; narrow it.`;
+  return real.every((file) => bounds.readable.some((folder) => isWithin(folder, file))) ? undefined : OUTSIDE;
 }

@@ -1,6 +1,7 @@
 // Inside a panel member: the guard, the deadline, and the report, which is left where the panel will look for it.
 import type { Setup } from "../../shared/extension.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
+import { isOlderThan } from "../../shared/hosts/omp/version.ts";
 import { toolsFor } from "../../shared/hosts/profiles.ts";
 import type { OmpApi } from "../../shared/hosts/types.ts";
 import { textOf } from "../../shared/session/branch.ts";
@@ -11,11 +12,11 @@ import { policyPath, statePath } from "../../shared/state/paths.ts";
 import { realPath } from "../../shared/state/read.ts";
 import { type Report, writeReport } from "../../shared/state/report.ts";
 import { errorLine } from "../../shared/text/text.ts";
-import { objectionTo, objectionToMatches } from "./guard.ts";
+import { type Bounds, objectionTo, objectionToSources } from "./guard.ts";
 
 /** Before 18.13, omp lacks this flag of a member's launch, and would exit on it. */
 function acceptLaterFlags(omp: OmpApi): void {
-  if (omp.pi.VERSION.localeCompare("18.13", "en", { numeric: true }) < 0)
+  if (isOlderThan(omp, "18.13"))
     omp.registerFlag("no-context-files", { type: "boolean", description: "Set by `evenkeel panel`" });
 }
 
@@ -23,11 +24,12 @@ export function serveOnPanel(setup: Setup, reportFile: string): void {
   const { host } = setup;
   const tools = toolsFor(host.profile, process.env.EVENKEEL_PANEL_SHELL === "true");
   const hidden = [statePath(), policyPath()].map(realPath);
-  host.vetoTools(({ cwd }, { tool, input }) => {
+  const boundsIn = (cwd: string): Bounds => {
     const readable = [cwd, ...setup.policy.current().panel.read].map(realPath);
-    return objectionTo(tool, input, { tools, cwd, readable, hidden });
-  });
-  host.vetoMatches(objectionToMatches);
+    return { tools, cwd, readable, hidden };
+  };
+  host.vetoTools(({ cwd }, { tool, input }) => objectionTo(tool, input, boundsIn(cwd)));
+  host.vetoResults(({ cwd }, files) => objectionToSources(files, boundsIn(cwd)));
   onHost(host, { omp: ({ api }) => acceptLaterFlags(api), pi: () => undefined });
   // A host that a member starts is guarded too, but is no member.
   if (!claimAssignment().task) return;

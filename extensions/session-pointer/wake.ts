@@ -7,12 +7,14 @@ import { takeWake } from "../../shared/state/task-files.ts";
 
 const POLL_MS = 500;
 
-export function listenForWake({ api }: Host, task: string, ctx: Context): void {
+export function listenForWake({ api, canPrompt }: Host, task: string, ctx: Context): void {
   // Each session has an API of its own, and an earlier one throws when touched.
   const listening = processState<{ timer?: NodeJS.Timeout }>("wake", () => ({}));
   clearInterval(listening.timer);
   if (isHeadless(ctx)) return;
   const look = (): void => {
+    // A session that is at work needs no prompt, and one that is busy with something else gets it later.
+    if (ctx.isIdle() && !canPrompt(ctx)) return;
     const prompt = takeWake(task);
     if (prompt && ctx.isIdle()) api.sendUserMessage(prompt);
   };

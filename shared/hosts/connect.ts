@@ -1,28 +1,48 @@
 // The one place that asks which host this is.
+import { createEndOfRun } from "./omp/end-of-run.ts";
 import { ompLifecycle } from "./omp/events.ts";
 import { internalsOf } from "./omp/internals.ts";
 import { ompModels } from "./omp/models.ts";
 import { OMP } from "./omp/profile.ts";
+import { undoOnShutdown } from "./patches.ts";
 import { lackingInPi } from "./pi/abilities.ts";
 import { piLifecycle } from "./pi/events.ts";
 import { piModels } from "./pi/models.ts";
 import { PI } from "./pi/profile.ts";
-import type { Api, Host, OmpHost, PiContext, PiHost } from "./types.ts";
+import type { Api, Host, OmpApi, OmpHost, PiApi, PiContext, PiHost } from "./types.ts";
 
-export function connectTo(api: Api): Host {
-  if ("zod" in api) {
-    const internals = internalsOf(api);
-    const parts = { ...ompLifecycle(api, internals), models: ompModels(api, internals), lacks: internals.lacks };
-    return { name: "omp", api, profile: OMP, internals, ...parts };
-  }
+function connectToOmp(api: OmpApi): OmpHost {
+  const onUnload = undoOnShutdown((handler) => api.on("session_shutdown", handler));
+  const internals = internalsOf(api, onUnload);
+  const endOfRun = createEndOfRun(api);
+  return {
+    name: "omp",
+    endOfRun,
+    api,
+    profile: OMP,
+    internals,
+    onUnload,
+    ...ompLifecycle(api, internals, endOfRun, onUnload),
+    models: ompModels(api, internals, onUnload),
+    lacks: internals.lacks,
+  };
+}
+
+function connectToPi(api: PiApi): PiHost {
+  const onUnload = undoOnShutdown((handler) => api.on("session_shutdown", handler));
   return {
     name: "pi",
     api,
     profile: PI,
+    onUnload,
     ...piLifecycle(api),
-    models: piModels(api),
+    models: piModels(api, onUnload),
     lacks: async (ctx) => lackingInPi(ctx as PiContext),
   };
+}
+
+export function connectTo(api: Api): Host {
+  return "zod" in api ? connectToOmp(api) : connectToPi(api);
 }
 
 /** Runs the host's own part of an extension. */

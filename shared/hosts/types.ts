@@ -4,7 +4,9 @@ import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { Mover } from "../session/model.ts";
 import type { Served } from "../session/served.ts";
 import type { StandIn } from "../state/stand-in.ts";
+import type { EndOfRun } from "./omp/end-of-run.ts";
 import type { Internals } from "./omp/internals.ts";
+import type { OnUnload } from "./patches.ts";
 
 export type PiApi = Pi.ExtensionAPI;
 export type PiContext = Pi.ExtensionContext;
@@ -90,14 +92,16 @@ export interface Lifecycle {
   /** A reply or a tool gave some output, in a subagent too. */
   onProgress(handler: () => void): void;
   onCompacted(handler: Handler<Compaction>): void;
-  /** The host is exiting. */
+  /** The host is exiting. A reload of the extensions is no exit. */
   onExit(handler: Handler): void;
+  /** Whether a prompt that an extension sent now would start a run, and disturb nobody. */
+  canPrompt(ctx: Context): boolean;
   /** Blocks each tool call for which `objection` gives a reason, in subagents too. */
   vetoTools(
     objection: (ctx: Context, call: { tool: string; input: Record<string, unknown> }) => string | undefined,
   ): void;
-  /** Shows the model the reason in place of a search's result, if `objection` gives one against the files that matched. */
-  vetoMatches(objection: (files: string[]) => string | undefined): void;
+  /** Shows the model the reason in place of a result, if `objection` gives one against the files that it came from. */
+  vetoResults(objection: (ctx: Context, files: string[]) => string | undefined): void;
   offerSkills(folder: string): void;
   /** Keeps the session as it is if `objection` gives a reason against opening that file. */
   vetoSwitch(objection: (ctx: Context, file: string) => string | undefined): void;
@@ -130,6 +134,8 @@ export interface ModelControl {
   switchTo(model: Model, thinking: string, primary: string): Promise<boolean>;
   /** Leaves in the session what a resume needs to go back to the primary. */
   remember(ctx: Context, standIn: StandIn | undefined): void;
+  /** The ids of the models that the host ships with, as against those that its user has defined. */
+  catalogue(ctx: Context): string[];
 }
 
 /** What can be said of a host from outside it. */
@@ -153,6 +159,8 @@ export interface Profile {
   isolation(overlays: string): string[];
   /** What a task's launch should be told of this host's set-up. */
   advice?(args: string[]): string | undefined;
+  /** Why evenkeel cannot be loaded beside these arguments, if it cannot. */
+  conflict?(args: string[]): string | undefined;
   /** How to install a package, and to list the folders of those that it loads. */
   packages: { install: string[]; list: string[]; folders(output: string): string[] };
   /** How to ask for the models that it knows and has credentials for. */
@@ -164,10 +172,11 @@ interface Connected<Name, Own> extends Lifecycle {
   api: Own;
   profile: Profile;
   models: ModelControl;
+  onUnload: OnUnload;
   /** The abilities that this version of the host leaves us without. */
   lacks(ctx: Context): Promise<string[]>;
 }
 
-export type OmpHost = Connected<"omp", OmpApi> & { internals: Internals };
+export type OmpHost = Connected<"omp", OmpApi> & { internals: Internals; endOfRun: EndOfRun };
 export type PiHost = Connected<"pi", PiApi>;
 export type Host = OmpHost | PiHost;

@@ -6,13 +6,7 @@ import { expandHome, policyPath } from "../state/paths.ts";
 import { cachedData, keepData, lastSoundData } from "../state/policy-cache.ts";
 import { attempt, isRecord } from "../state/read.ts";
 import type { Fault, YamlFile } from "../text/yaml-file.ts";
-import {
-  ALERT_DEFAULTS,
-  COMPACTION_DEFAULTS,
-  FALLBACK_DEFAULTS,
-  PANEL_DEFAULTS,
-  TASK_WAIT_SECONDS,
-} from "./defaults.ts";
+import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
 import type { PolicyFile } from "./schema.ts";
 import { validate } from "./validate.ts";
 
@@ -23,8 +17,8 @@ export interface Policy {
   aliases: Record<string, string[]>;
   fallback: typeof FALLBACK_DEFAULTS;
   alerts: typeof ALERT_DEFAULTS;
-  /** How long a named task waits in one outage. */
-  taskWaitSeconds: number;
+  /** Whether `max_wait_seconds` was written, and is no mere default. */
+  limitsWaits: boolean;
   compaction: typeof COMPACTION_DEFAULTS & PolicyFile["compaction"];
   panel: typeof PANEL_DEFAULTS & PolicyFile["panel"];
   problems: string[];
@@ -46,7 +40,7 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
       enabled: fallback.enabled && fallback.max_fallback_attempts > 0,
     },
     alerts: { ...ALERT_DEFAULTS, ...written.alerts, command: written.alerts?.command?.map(String) ?? [] },
-    taskWaitSeconds: written.fallback?.max_wait_seconds ?? TASK_WAIT_SECONDS,
+    limitsWaits: written.fallback?.max_wait_seconds !== undefined,
     compaction,
     panel: { ...PANEL_DEFAULTS, ...written.panel, read: written.panel?.read?.map(located) ?? [] },
     problems,

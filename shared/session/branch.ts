@@ -1,4 +1,5 @@
 // Reading a session the same way on both hosts.
+import { wrapMethod } from "../hosts/patches.ts";
 import type { Activity, Context, Entry, Message, Model } from "../hosts/types.ts";
 import { keyOf, nameOf, splitName } from "../models.ts";
 import { attempt, isRecord } from "../state/read.ts";
@@ -57,16 +58,14 @@ export function logsSwitches({ sessionManager }: Context): boolean {
  * Calls `handler` as each switch of model is logged, with the rest of the entry. No event tells as much: omp has none,
  * and Pi's skips a choice of the model that is already live. Returns the function that stops it.
  */
-export function onModelEntry(ctx: Context, handler: (...details: unknown[]) => void): (() => void) | undefined {
-  if (!logsSwitches(ctx)) return undefined;
-  const log = ctx.sessionManager as { appendModelChange?(...args: unknown[]): unknown };
-  const append = log.appendModelChange;
-  log.appendModelChange = (...args) => {
-    const id = append?.apply(log, args);
+export function onModelEntry(ctx: Context, handler: (...details: unknown[]) => void): () => void {
+  if (!logsSwitches(ctx)) return () => undefined;
+  const log = ctx.sessionManager as unknown as { appendModelChange(...args: unknown[]): unknown };
+  return wrapMethod(log, "appendModelChange", (append) => (...args) => {
+    const id = append(...args);
     attempt(() => handler(...args.slice(1)));
     return id;
-  };
-  return () => Object.assign(log, { appendModelChange: append });
+  });
 }
 
 /** Exact but for letter case. The hosts' own matching is fuzzy, and could reach any model. */
@@ -90,6 +89,6 @@ export function isHeadless({ mode }: { mode?: string }): boolean {
 }
 
 export function activityOf(kind: Activity["kind"], isOver: boolean, event: object): Activity {
-  const { toolCallId: id, toolName: name } = event as { toolCallId?: string; toolName?: string };
-  return { kind, isOver, id, name };
+  const { approvalId, reviewId, toolCallId, toolName } = event as Record<string, string | undefined>;
+  return { kind, isOver, id: approvalId ?? reviewId ?? toolCallId, name: toolName };
 }

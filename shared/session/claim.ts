@@ -4,11 +4,12 @@ import { resolve } from "node:path";
 import { optionValues } from "../hosts/launch-line.ts";
 import type { Host } from "../hosts/types.ts";
 import type { FollowedPolicy } from "../policy/follow.ts";
+import { processState } from "../process-state.ts";
 import { readLock, takeLock } from "../state/lock.ts";
 import { isAnotherLiveProcess, thisProcess } from "../state/owner.ts";
 import { taskPath } from "../state/paths.ts";
 import { taskOfFile, validPointer } from "../state/pointer.ts";
-import { attempt } from "../state/read.ts";
+import { attempt, realPath } from "../state/read.ts";
 import { ownersOf } from "../state/task-files.ts";
 import { refuseToRun } from "./notify.ts";
 import { becomeTask, claimAssignment, LAUNCH_FLAG } from "./task.ts";
@@ -17,11 +18,25 @@ function ownedBy(task: string, pid: number | undefined): string {
   return `this session belongs to task ${task}, whose owner${pid ? ` (pid ${pid})` : ""} may still be alive. \`evenkeel status ${task}\` shows what it is doing.`;
 }
 
+/** Whether `evenkeel run` or `resume` started this process. One that a terminal has restored has only the flag. */
+function isLaunched(task: string): boolean {
+  return optionValues(`--${LAUNCH_FLAG}`).includes(task) && claimAssignment().task === task;
+}
+
+/** If a second writer has gone on with a conversation in another file, omp opens that one, which nothing has checked. */
+function refuseAnotherFile({ profile }: Host, file: string | undefined): void {
+  const { task } = claimAssignment();
+  const checked = optionValues(profile.resumeFlag).at(-1);
+  if (!task || !isLaunched(task) || !checked || !file || realPath(resolve(file)) === realPath(checked)) return;
+  refuseToRun(
+    `another process went on with this conversation in ${file}, and the host would open that in place of ${checked}. To go on from there, run \`evenkeel adopt ${task} ${file}\`. To keep the task's own, move that file out of its folder.`,
+  );
+}
+
 /** Takes the task, or says why not. */
 function take(task: string): string | undefined {
   // A launcher has taken the lock already, for a process that may be a wrapper around this one.
-  const isLaunched = optionValues(`--${LAUNCH_FLAG}`).includes(task) && claimAssignment().task === task;
-  const lock = isLaunched ? undefined : readLock(taskPath(task, "lock"));
+  const lock = isLaunched(task) ? undefined : readLock(taskPath(task, "lock"));
   const rival = ownersOf(task, lock).find(isAnotherLiveProcess);
   if (rival) return ownedBy(task, rival.pid);
   return lock && attempt(() => takeLock(lock, thisProcess()) === undefined) ? ownedBy(task, undefined) : undefined;
@@ -31,12 +46,13 @@ export function claimByFile(host: Host, policy: FollowedPolicy): void {
   host.onSession(async (ctx) => {
     const file = ctx.sessionManager.getSessionFile();
     const { task: own } = claimAssignment();
+    processState("first-session", () => [refuseAnotherFile(host, file)]);
     const task = file && existsSync(file) ? taskOfFile(resolve(file)) : undefined;
     if (!task || (task === own && validPointer(task)?.owner?.start === thisProcess().start)) return;
     const objection = take(task);
     if (objection) refuseToRun(objection);
     const pointer = validPointer(task);
-    if (!pointer || optionValues(`--${LAUNCH_FLAG}`).includes(task)) return;
+    if (!pointer || isLaunched(task)) return;
     becomeTask(pointer);
     await policy.refresh(ctx);
   });

@@ -2,6 +2,7 @@
 import type { Context, Handler, Host } from "../hosts/types.ts";
 import { nameOf } from "../models.ts";
 import type { FollowedPolicy } from "../policy/follow.ts";
+import { processState } from "../process-state.ts";
 import { findModel, liveModel, logsSwitches } from "./branch.ts";
 import { afterChange, type ModelChange, type Mover, type SessionModel } from "./model.ts";
 import { primaryAtOpening } from "./opening.ts";
@@ -14,8 +15,16 @@ export interface ModelOwner {
   moveTo(ctx: Context, model: string): Promise<boolean>;
 }
 
-export function ownModel({ models, onRequest }: Host, policy: FollowedPolicy): ModelOwner {
+/** What the extensions from before a reload knew. */
+interface Handover {
+  session: string;
+  model: SessionModel;
+  thinking?: { wanted: string; left: string };
+}
+
+export function ownModel({ models, onRequest, onUnload }: Host, policy: FollowedPolicy): ModelOwner {
   const loadedAt = Date.now();
+  const handovers = processState("model-handovers", () => new WeakMap<object, Handover>());
   const subscribers: Handler<ModelChange>[] = [];
   let model: SessionModel = { cause: "user" };
   let movingTo: string | undefined;
@@ -50,7 +59,20 @@ export function ownModel({ models, onRequest }: Host, policy: FollowedPolicy): M
     if (by === "user") remember(ctx);
   }
 
+  /** Returns false unless this session was open before, on this same model. */
+  function takeOver(ctx: Context): boolean {
+    const { sessionManager } = ctx;
+    const earlier = handovers.get(sessionManager);
+    handovers.delete(sessionManager);
+    onUnload(() => handovers.set(sessionManager, { session: sessionManager.getSessionId(), model, thinking }));
+    if (earlier?.session !== sessionManager.getSessionId() || earlier.model.live !== liveModel(ctx)) return false;
+    ({ model, thinking } = earlier);
+    apply(ctx, { type: "opened", live: model.live, primary: model.primary, by: model.cause });
+    return true;
+  }
+
   models.onOpen((ctx, opening) => {
+    if (!model.live && takeOver(ctx)) return;
     const { standIn, named } = opening;
     const { reopened } = claimAssignment();
     const tasks = !named && reopened?.id === ctx.sessionManager.getSessionId() ? reopened.model : undefined;

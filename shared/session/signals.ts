@@ -1,9 +1,9 @@
 // What the extensions tell each other, over the host's event bus.
-import type { Api } from "../hosts/types.ts";
+import type { Api, Host } from "../hosts/types.ts";
 
 export type Signal =
   /** Why the session cannot use its own model, and until when. */
-  | { type: "outage"; reason: string; until?: number }
+  | { type: "outage"; kind?: string; reason: string; until?: number }
   | { type: "waiting"; until: number }
   | { type: "woke" }
   /** A request failed, which may yet be recovered from. */
@@ -19,6 +19,6 @@ export function announce(api: Api, signal: Signal): void {
   api.events.emit(CHANNEL, signal);
 }
 
-export function listen(api: Api, handler: (signal: Signal) => void): void {
-  api.events.on(CHANNEL, (signal) => handler(signal as Signal));
+export function listen({ api, onUnload }: Host, handler: (signal: Signal) => void): void {
+  onUnload(api.events.on(CHANNEL, (signal) => handler(signal as Signal)));
 }

@@ -1,11 +1,14 @@
 // Which task this process works on. A host that an agent starts inherits its parent's variables, but not its task.
 import { resolve } from "node:path";
 import { processState } from "../process-state.ts";
+import { thisProcess } from "../state/owner.ts";
 import { expandHome, isSafeName } from "../state/paths.ts";
 import type { Pointer } from "../state/pointer.ts";
 
 /** The last of the arguments that `evenkeel run` adds. */
 export const LAUNCH_FLAG = "evenkeel-task";
+/** The state folder. A terminal that restores a session repeats its arguments, but not its variables. */
+export const HOME_FLAG = "evenkeel-home";
 
 export interface Assignment {
   task?: string;
@@ -16,11 +19,18 @@ export interface Assignment {
   reopened?: Pointer;
 }
 
+function claimant(): string {
+  const { pid, start } = thisProcess();
+  return `${pid} ${start}`;
+}
+
 /** The variables that this process was given on purpose, as against those that an ancestor has already claimed. */
 export function unclaimed(): Assignment {
   const { env } = process;
-  const task = env.EVENKEEL_TASK === env.EVENKEEL_CLAIMED_TASK ? undefined : env.EVENKEEL_TASK;
-  const file = env.EVENKEEL_LIVE_MODEL_FILE === env.EVENKEEL_CLAIMED_FILE ? undefined : env.EVENKEEL_LIVE_MODEL_FILE;
+  // omp's /restart runs a new program in the same process, which finds its own claim.
+  const claims = env.EVENKEEL_CLAIMED_BY && env.EVENKEEL_CLAIMED_BY === claimant() ? {} : env;
+  const task = env.EVENKEEL_TASK === claims.EVENKEEL_CLAIMED_TASK ? undefined : env.EVENKEEL_TASK;
+  const file = env.EVENKEEL_LIVE_MODEL_FILE === claims.EVENKEEL_CLAIMED_FILE ? undefined : env.EVENKEEL_LIVE_MODEL_FILE;
   return {
     ...(task && (isSafeName(task) ? { task } : { badName: task })),
     recordFile: file ? resolve(expandHome(file)) : undefined,
@@ -33,6 +43,7 @@ export function claimAssignment(): Assignment {
     const { env } = process;
     if (env.EVENKEEL_TASK) env.EVENKEEL_CLAIMED_TASK = env.EVENKEEL_TASK;
     if (env.EVENKEEL_LIVE_MODEL_FILE) env.EVENKEEL_CLAIMED_FILE = env.EVENKEEL_LIVE_MODEL_FILE;
+    if (assignment.task || assignment.recordFile) env.EVENKEEL_CLAIMED_BY = claimant();
     return assignment;
   });
 }

@@ -1,5 +1,5 @@
 // Whether a user could have made a switch of model. Neither host says who did.
-import type { Context, Lifecycle } from "../hosts/types.ts";
+import type { Context, Host } from "../hosts/types.ts";
 import { isAmong } from "../models.ts";
 import { isHeadless, liveModel } from "./branch.ts";
 
@@ -19,7 +19,7 @@ function launchLineAsksFor(model: string): boolean {
   return process.argv.some((arg) => arg.startsWith("/") && isAmong(arg.split(/\s+/).slice(1), model));
 }
 
-export function watchUser({ onSession }: Pick<Lifecycle, "onSession">): UserWatch {
+export function watchUser({ onSession, onUnload }: Pick<Host, "onSession" | "onUnload">): UserWatch {
   let actedAt = Number.NEGATIVE_INFINITY;
   let stop: (() => void) | undefined;
   const acted = (): undefined => {
@@ -30,6 +30,7 @@ export function watchUser({ onSession }: Pick<Lifecycle, "onSession">): UserWatc
     // Enter or a shortcut; plain typing chooses nothing.
     if (ctx.mode === "tui") stop = ctx.ui.onTerminalInput((keys) => (keys < " " ? acted() : undefined));
   });
+  onUnload(() => stop?.());
   return {
     acted,
     forget() {

@@ -41,7 +41,11 @@ export function isDue({ at, until }: Cooldown, now: number): boolean {
 const PROBE_LEASE_MS = 60_000;
 const TURN_MS = 300;
 
-function pathOf(model: string, extension: "json" | "probe" | "pick" | "return", account?: string): string {
+function pathOf(
+  model: string,
+  extension: "json" | "probe" | "pick" | "return" | "round" | "served",
+  account?: string,
+): string {
   return statePath("cooldowns", `${encodeURIComponent(keyOf(model))}${account ? `@${account}` : ""}.${extension}`);
 }
 
@@ -100,4 +104,18 @@ export function claimPick(cooldown: Cooldown, now: number): boolean {
 export function claimReturn(model: string, now: number): boolean {
   const lock = readLock(pathOf(model, "return"));
   return Math.abs(now - lock.since) >= TURN_MS && takeLock(lock, thisProcess(), now) !== undefined;
+}
+
+/** When a model with no stated reset was last probed, by any process. Taking this lock claims its next probe. */
+export function lastRound(model: string, account: string | undefined): Lock {
+  return readLock(pathOf(model, "round", account));
+}
+
+/** Tells the processes that are waiting for a model that it has begun to answer again. */
+export function announceRecovery(model: string, now: number): void {
+  takeLock(readLock(pathOf(model, "served")), thisProcess(), now);
+}
+
+export function recoveredAt(model: string): number {
+  return readLock(pathOf(model, "served")).since;
 }

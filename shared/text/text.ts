@@ -26,6 +26,7 @@ export function errorLine(error: string): string {
   const text = printable(error.slice(0, ERROR_CHARS).replaceAll("\r", " "));
   const [, before, message] = /^([^{[<]{0,80})[{[].*?"(?:message|detail)":\s*"((?:[^"\\]|\\.)+)"/s.exec(text) ?? [];
   const words = (message ? `${before}${unescapeJson(message)}` : text)
+    .replace(/\sraw-http-request=.*/s, "") // Where omp has saved the request.
     .replace(/<(script|style)\b.*?(<\/\1>|$)/gis, " ")
     .replace(/<[a-z!/][^<>]*>?/gi, " ");
   return oneLine(maskSecrets(printable(words), secretsIn(process.env))) || "unknown error";

@@ -1,7 +1,21 @@
 // The ways out of a class that need no failure, and a policy that changes under a session.
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, bash, C, HOSTS, openTui, setUp, sleep, THROTTLED, until, W } from "../support/index.ts";
+import {
+  A,
+  B,
+  BAD_KEY,
+  bash,
+  C,
+  HOSTS,
+  matchesLoosely,
+  openTui,
+  setUp,
+  sleep,
+  THROTTLED,
+  until,
+  W,
+} from "../support/index.ts";
 import { runRpc } from "../support/sessions.ts";
 
 const OK = { text: "ok" };
@@ -24,7 +38,8 @@ describe.each(HOSTS)("on %s", (host) => {
       ["a lost model's work goes to its equal, and the user is told", ["suite"], [B]],
     ])("%s", async (_, load, expected) => {
       const rig = await without([GONE, B]);
-      const { stderr } = await rig.print(host, { load, model: GONE });
+      const { stderr, code } = await rig.print(host, { load, model: GONE });
+      if (!matchesLoosely(host)) return expect([code, rig.asked()]).toEqual([1, []]);
       expect(rig.asked()).toEqual(expected);
       expect(stderr.includes(`skipping ${GONE}`)).toBe(load.length > 0);
       if (load.length > 0) expect(rig.record()).toMatchObject({ model: B, recorded: GONE, drift: "fallback" });
@@ -33,8 +48,8 @@ describe.each(HOSTS)("on %s", (host) => {
     test("with no equal, the look-alike gets nothing and the run fails", async () => {
       const rig = await without([GONE]);
       const run = await rig.print(host, { model: GONE });
-      expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining(`skipping ${GONE}`) });
-      expect([rig.asked(), rig.record().state]).toEqual([[], "failed"]);
+      expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining(GONE) });
+      expect([rig.asked(), rig.record().state]).toEqual([[], matchesLoosely(host) ? "failed" : undefined]);
     });
 
     test("a default model whose provider is gone keeps its class", async () => {
@@ -48,7 +63,7 @@ describe.each(HOSTS)("on %s", (host) => {
     test("an abbreviation still names a model", async () => {
       const rig = await setUp();
       rig.script(A, BAD_KEY);
-      await rig.print(host, { model: "a/stro" });
+      await rig.print(host, { model: matchesLoosely(host) ? "a/stro" : "stro" });
       expect(rig.asked()).toEqual([A, B]);
     });
   });

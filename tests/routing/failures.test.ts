@@ -30,12 +30,9 @@ describe.each(HOSTS)("on %s", (host) => {
     expect([rig.asked(), await rig.cooldowns()]).toEqual([[A, A, B], []]);
   });
 
-  test.each([
-    ["a content refusal", refusal(422, "input new_sensitive (1026)")],
-    ["an overflow", refusal(400, "This model's maximum context length is 200000 tokens.")],
-  ])("%s never hops", async (_, failure) => {
+  test("a content refusal never hops", async () => {
     const rig = await setUp();
-    rig.script(A, failure);
+    rig.script(A, refusal(422, "input new_sensitive (1026)"));
     expect((await rig.print(host)).code).toBe(1);
     expect(new Set(rig.asked())).toEqual(new Set([A]));
   });
@@ -127,11 +124,11 @@ describe.each(HOSTS)("on %s", (host) => {
     const words = (seed: string) => Array.from({ length: 150 }, (_, n) => `${seed}${n * 7919}`).join(" ");
 
     async function overflowing(failure: object, equal: object) {
-      const rig = await setUp({ policy: { fallback: { max_wait_seconds: 300 } } });
+      const rig = await setUp({ policy: { fallback: { max_wait_seconds: 300 } }, probed: true });
       rig.configure(host, { compaction: { keepRecentTokens: 10 } });
       const turns = [{ text: words("one") }, { text: words("two") }, OVERFLOW];
       rig.script(A, () => turns.shift() ?? failure);
-      rig.script(B, (request) => (isSummary(request) ? equal : { text: "went on" }));
+      rig.script(B, (request) => (isSummary(request) || equal.status ? equal : { text: "went on" }));
       const session = await rig.rpc(host);
       for (const prompt of ["first", "second"]) await session.prompt(words(prompt));
       return {

@@ -110,10 +110,13 @@ test.each([
 test("prewalk's hand-over to a model outside the class is undone, unless the launch line asks for it", async () => {
   const rig = await setUp();
   rig.configure("omp", { modelRoles: { smol: W }, prewalk: { enabled: true }, todo: { enabled: false } });
-  rig.script(A, [{ tool: { name: "write", args: { path: "x.txt", content: "x" } } }, { text: "done" }]);
+  // omp 19 hands over only once there is a list of things to do.
+  const plan = { tool: { name: "todo", args: { op: "init", list: [{ phase: "Work", items: ["Write it"] }] } } };
+  const work = (path: string) => [plan, { tool: { name: "write", args: { path, content: "x" } } }, { text: "done" }];
+  rig.script(A, work("x.txt"));
   expect((await rig.print("omp")).stdout).toBe("done\n");
   expect(new Set(rig.asked())).toEqual(new Set([A]));
-  rig.script(A, [{ tool: { name: "write", args: { path: "y.txt", content: "y" } } }, { text: "done" }]);
+  rig.script(A, work("y.txt"));
   expect((await rig.print("omp", { args: ["--prewalk"] })).code).toBe(0);
   expect(rig.asked().at(-1)).toBe(W);
 });
@@ -246,6 +249,26 @@ describe("on an omp without the internals", () => {
     });
     expect((await cli(...runArgs("omp", "-p", "hello"))).code).toBe(0);
     expect(rig.asked()).toEqual([A, A, B]);
+  });
+
+  test("check tries each ability, and names one that fails although nothing is missing", async () => {
+    const rig = await setUp();
+    const { cli } = blinded(rig, "api.pi");
+    const ignoringUs = `api.on("session_start", (_, { ui }) => {
+      const { session } = api.pi.AgentRegistry.global().list()[0];
+      for (const [target, name] of [[session, "waitForUser"], [ui, "confirm"]]) {
+        const method = target[name];
+        if (method) Object.defineProperty(target, name, { get: () => method, set() {} });
+      }
+    })`;
+    rig.write(
+      "copy/entry.mjs",
+      `import suite from "./dist/suite.mjs"; export default (api) => (${ignoringUs}, suite(api));`,
+    );
+    const stdout = expect.stringMatching(
+      /^on this omp, an open dialog was not shown as `blocked` in a trial.\n(?!on this)/,
+    );
+    expect(await cli("check", "--host", "omp")).toMatchObject({ code: 1, stdout });
   });
 
   test("check and drill say what is lost, and the drill fails", async () => {

@@ -10,6 +10,11 @@ import { WIRES } from "./wires/index.ts";
 export const HOSTS = ["omp", "pi"] as const;
 export type HostName = (typeof HOSTS)[number];
 
+/** What the host under test does, where the oldest supported omp differs. */
+export const IS_OMP_18 = /\/omp-18\./.test(process.env.EVENKEEL_OMP ?? "");
+/** Whether `--model` takes a name that only resembles a model's. */
+export const matchesLoosely = (host: HostName) => host === "pi" || IS_OMP_18;
+
 /** The primary, its two equals, and a weaker model. */
 export const [A, B, C, W] = ["a/strong", "b/equal", "c/peer", "w/weak"];
 
@@ -33,6 +38,8 @@ export interface Options {
   /** Merged over a class of A and B; null for no policy at all. */
   policy?: object | string | null;
   prefix?: string;
+  /** Leaves omp to probe every model's thinking controls. */
+  probed?: boolean;
 }
 
 export interface HostLaunch extends Launch {
@@ -48,7 +55,7 @@ function helpers(lab: Lab) {
   const cli = (args: string[], launch?: Launch) => lab.run(cliCommand(args), launch);
   const command = (host: HostName, { args = [], load = ["suite"], model = A }: HostLaunch) => [
     host,
-    ...load.flatMap((name) => ["-e", bundle(name)]),
+    ...load.flatMap((name) => ["-e", name === "suite" ? root("entry.mjs") : bundle(name)]),
     ...(model ? ["--model", model] : []),
     ...(host === "omp" ? ["--no-title", "--no-lsp"] : []),
     ...args,
@@ -88,9 +95,14 @@ function helpers(lab: Lab) {
   };
 }
 
-export async function openRig({ models = [], policy = {}, prefix }: Options = {}) {
+export async function openRig({ models = [], policy = {}, prefix, probed }: Options = {}) {
   const defaults = [A, B, C, W].filter((name) => !models.some((model) => model.name === name));
-  const lab = await openLab([...models, ...defaults.map((name) => ({ name }))], { prefix, wires: WIRES });
+  const lab = await openLab(
+    [...models, ...defaults.map((name) => ({ name }))].map((model) => ({ probed, ...model })),
+    { prefix, wires: WIRES },
+  );
+  // A test's host lives too briefly to gain from Bun's optimising compilers. The benchmark keeps them.
+  if (process.env.VITEST) lab.env.BUN_JSC_useDFGJIT = "0";
   const rig = { ...lab, ...helpers(lab) };
   if (policy !== null) rig.policy(policy);
   return rig;

@@ -1,25 +1,13 @@
-// A client for both hosts' rpc mode.
-import { createInterface } from "node:readline";
+// A session over rpc, as the tests drive it.
 import type { Running } from "../../cli/lab/lab.ts";
+import { connectRpc } from "../../cli/lab/rpc.ts";
 import { until } from "./until.ts";
 
 export async function openRpc(host: string, running: Running) {
-  const events = [];
-  createInterface({ input: running.child.stdout }).on(
-    "line",
-    (line) => line.startsWith("{") && events.push(JSON.parse(line)),
-  );
-  const story = () => `${events.map(({ type }) => type).slice(-30)}\n${running.output.stderr}`;
+  const { events, send, slash, story } = connectRpc(running);
   const isSettled = (event) =>
     host === "pi" ? event.type === "agent_settled" : event.type === "agent_end" && event.isTerminal !== false;
   const settled = (from = 0) => until(() => events.slice(from).some(isSettled), story, 60_000);
-  let sent = 0;
-
-  function send(type: string, fields = {}) {
-    const id = `r${++sent}`;
-    running.child.stdin.write(`${JSON.stringify({ id, type, ...fields })}\n`);
-    return until(() => events.find((event) => event.type === "response" && event.id === id), story, 100_000);
-  }
 
   await send("get_state");
   return {
@@ -40,12 +28,7 @@ export async function openRpc(host: string, running: Running) {
       // omp tells its client before its extensions.
       if (host === "omp") await send("get_state");
     },
-    /** Runs a slash command, and returns the notice that it shows. */
-    async slash(message: string): Promise<string> {
-      const from = events.length;
-      await send("prompt", { message });
-      return (await until(() => events.slice(from).find(({ method }) => method === "notify"), story)).message;
-    },
+    slash,
     choose: (model: string) => send("set_model", { provider: model.split("/")[0], modelId: model.split("/")[1] }),
     close() {
       running.child.stdin.end();

@@ -25,6 +25,12 @@ export async function openTerminal(rig: Rig, command: string[], launch: HostLaun
     shows,
     key: (key: string) => tmux("send-keys", key),
     write: (text: string) => tmux("send-keys", "-l", text),
+    /** For a command that a space would make the host complete. */
+    async enter(command: string) {
+      await tmux("send-keys", "-l", command);
+      await sleep(300);
+      await tmux("send-keys", "Enter");
+    },
     async type(text: string) {
       await tmux("send-keys", "-l", `${text} `);
       await sleep(300);

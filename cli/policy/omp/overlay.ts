@@ -1,6 +1,6 @@
 // The policy, in omp's own settings.
 import { Document } from "yaml";
-import { type Chains, chainsFor, PINS } from "../../../shared/hosts/omp/chains.ts";
+import { type Chains, chainsFor, METHOD_ORDER, methodsInClass, PINS } from "../../../shared/hosts/omp/chains.ts";
 import { parseSelector } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { routeOf, standInsFor } from "../../../shared/policy/routes.ts";
@@ -19,11 +19,13 @@ function render(settings: Record<string, unknown>): string {
   return HEADER + overlay.toString();
 }
 
-export function overlayOf(policy: Policy): string {
+/** `methods` is the order of compaction methods that omp would use without it. */
+export function overlayOf(policy: Policy, methods: unknown): string {
   const { enabled, fallback_models, max_wait_seconds, timeout_seconds } = policy.fallback;
   const chains = chainsOf(policy, Object.values(policy.classes).flat());
   return render({
     ...PINS,
+    [METHOD_ORDER]: methodsInClass(methods),
     "retry.modelFallback": enabled,
     "retry.maxDelayMs": Math.max(1, Math.round(max_wait_seconds * 1000)), // omp reads 0 as no limit.
     "retry.fallbackChains": fallback_models.length > 0 ? { ...chains, default: fallback_models } : chains,

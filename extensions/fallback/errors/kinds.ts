@@ -27,6 +27,8 @@ const TABLE = {
   bad_request: { next: "hop" },
   content_policy: { next: "stop" },
   context_overflow: { next: "leave" },
+  /** An overflow that the host's compaction did not mend. */
+  too_large: { next: "hop" },
   aborted: { next: "leave" },
 } satisfies Record<string, Response>;
 

@@ -27,6 +27,16 @@ export const RULES: [kind: Kind, words: RegExp, when?: When][] = [
   // omp: "OpenAI completions stream stalled while waiting for the next event"
   ["silence", /stream stalled|(idle|body) timeout|timed out while waiting/, noResponse],
 
+  // A login that could not be refreshed is as good as before, unless its server said otherwise.
+  // Pi: "OAuth refresh failed for anthropic: fetch failed"
+  [
+    "network",
+    /(refresh|resolve api key).*(fetch failed|connect|network|socket|timed? ?out|\be(conn|pipe|notfound|ai again))/s,
+    noResponse,
+  ],
+  // Pi: "OAuth refresh failed for openai-codex: token endpoint answered 503"
+  ["server", /(refresh failed|failed to refresh|resolve api key).*\b(5\d\d|429)\b/s],
+
   // A gateway's page says nothing about the key.
   // Cloudflare: "403 <!DOCTYPE html><title>Just a moment...</title>"
   ["server", /<!doctype html|<html|just a moment|cloudflare/, forbidden],

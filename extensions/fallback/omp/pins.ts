@@ -1,8 +1,7 @@
 // Sets an omp session's chains and pins at run time, so that omp itself takes no route that the router has not chosen.
 import { delimiter, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { optionValues } from "../../../shared/hosts/launch-line.ts";
-import { chainsFor, PINS } from "../../../shared/hosts/omp/chains.ts";
+import { chainsFor, DEFAULT_METHODS, METHOD_ORDER, methodsInClass, PINS } from "../../../shared/hosts/omp/chains.ts";
 import { canHoldSummaries, type Internals } from "../../../shared/hosts/omp/internals.ts";
 import { type Settings, valueAt } from "../../../shared/hosts/omp/settings.ts";
 import type { OmpContext } from "../../../shared/hosts/types.ts";
@@ -13,9 +12,8 @@ import { claimAssignment } from "../../../shared/session/task.ts";
 import { expandHome, taskPath } from "../../../shared/state/paths.ts";
 import { isRecord } from "../../../shared/state/read.ts";
 
-const METHODS = "compaction.methodOrder";
 /** omp has read the others by the time that an extension starts; the router undoes what they do. */
-const SET_AT_RUN_TIME = Object.entries(PINS).filter(([id]) => !/prewalk/i.test(id) && id !== METHODS);
+const SET_AT_RUN_TIME = Object.entries(PINS).filter(([id]) => !/prewalk/i.test(id));
 
 /** The overlays that the operator passed, in order. That of `evenkeel run` is only the policy as it was at launch. */
 export async function operatorOverlays(cwd: string): Promise<unknown[]> {
@@ -28,35 +26,40 @@ export async function operatorOverlays(cwd: string): Promise<unknown[]> {
   return overlays.map((overlay) => (typeof overlay === "string" ? { retry: { modelFallback: false } } : overlay.data));
 }
 
-/** Returns the function that fits the settings to a route, or to having none. */
-export function createPinner(
-  ctx: OmpContext,
-  internals: Internals,
-  settings: Settings,
-  overlays: unknown[],
-): (route?: string[]) => void {
+/** Whether an order is what one of our overlays makes of the user's, for omp 18 or 19. */
+function isFromOurOverlay(order: unknown, usersOrder: unknown): boolean {
+  const members = (methods: unknown): string =>
+    `${[methods]
+      .flat()
+      .filter((one) => one !== "spotlight")
+      .sort()}`;
+  return [usersOrder, DEFAULT_METHODS].some((whole) => members(order) === members(methodsInClass(whole)));
+}
+
+/** Fits omp's settings to a route, or to having none. With no relay, omp's own chains do the hopping. */
+export type Pinner = (route: string[] | undefined, hasRelay: boolean) => void;
+
+export function createPinner(ctx: OmpContext, internals: Internals, settings: Settings, overlays: unknown[]): Pinner {
   const chains = settings.get("retry.fallbackChains");
   const own = isRecord(chains) ? chains : {};
   const chosenIn = (layers: unknown[], id: string): unknown =>
     layers.map((layer) => valueAt(layer, id)).find((value) => value !== undefined);
-  const change = (id: string, value: unknown): unknown =>
-    !isDeepStrictEqual(settings.get(id), value) && settings.set(id, value);
+  const configured = chosenIn(internals.configuration(), METHOD_ORDER) ?? settings.defaultOf(METHOD_ORDER);
+  const inEffect = settings.get(METHOD_ORDER);
+  // Our overlays keep summaries in the class at the price of recovering from an overflow, which we need not pay.
+  const methods = isFromOurOverlay(inEffect, configured) ? (configured ?? DEFAULT_METHODS) : inEffect;
 
-  return (route) => {
-    // With a relay, omp's chains have nothing left to do. Without one, they do the hopping.
+  return (route, hasRelay) => {
     const usable = (route ?? []).flatMap((name) => findModel(ctx, name) ?? []).map(nameOf);
-    const chainOf = (model: string): string[] => (internals.sender() ? [] : usable.filter((other) => other !== model));
-    change("retry.fallbackChains", { ...own, ...chainsFor(usable, chainOf, Object.keys(own)) });
+    const chainOf = (model: string): string[] => (hasRelay ? [] : usable.filter((other) => other !== model));
+    settings.set("retry.fallbackChains", { ...own, ...chainsFor(usable, chainOf, Object.keys(own)) });
 
     // A pin may be there from the launch, an earlier model or a parent session. With no route, the user's value returns.
     const layers = [...overlays.toReversed(), ...internals.configuration()];
     for (const [id, pin] of SET_AT_RUN_TIME) {
-      if (route) change(id, pin);
-      else if (settings.get(id) === pin) change(id, chosenIn(layers, id) ?? pin);
+      if (route) settings.set(id, pin);
+      else if (settings.get(id) === pin) settings.set(id, chosenIn(layers, id) ?? settings.defaultOf(id) ?? pin);
     }
-    // An overlay leaves `soft` out to keep summaries in the class, at the price of recovering from an overflow.
-    const needsNoPin = !route || canHoldSummaries(internals.session());
-    if (needsNoPin && isDeepStrictEqual(settings.get(METHODS), PINS[METHODS]))
-      change(METHODS, chosenIn(internals.configuration(), METHODS) ?? [...PINS[METHODS], "soft"]);
+    settings.set(METHOD_ORDER, route && !canHoldSummaries(internals.session()) ? methodsInClass(methods) : methods);
   };
 }

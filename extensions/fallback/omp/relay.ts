@@ -8,26 +8,26 @@ import {
   type OmpReply,
   streamOf,
 } from "../../../shared/hosts/omp/requests.ts";
-import type { OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
-import type { FollowedPolicy } from "../../../shared/policy/follow.ts";
 import { usableModel } from "../../../shared/session/branch.ts";
 import type { Driver } from "../driver.ts";
 import { NO_ANSWER } from "../errors/kinds.ts";
 import { restOf } from "../health.ts";
-import { attemptOnOmp, failedReply } from "./attempt.ts";
+import { attemptOnOmp, failedReply, type Outcome } from "./attempt.ts";
 import { cureFor } from "./cures.ts";
+import type { Sending } from "./watch.ts";
 
 /** How often in a row omp may try a cure of its own before the router takes over. */
 const OWN_TRIES = 2;
 
 export interface Relay {
-  ctx: OmpContext;
   session: AgentSession;
   driver: Driver;
-  policy: FollowedPolicy;
+  sending(): Sending;
   /** The run is to end on the error that comes next. */
   onStop(error: string): void;
+  /** Our own code has thrown. Returns the sender that takes the relay's place. */
+  onBreak(error: unknown): StreamFn;
 }
 
 /** Cursor runs tools while it streams, and marks those calls. Asking again would run them twice. */
@@ -43,7 +43,12 @@ function mayStaySilent({ agent }: AgentSession): boolean {
   return last?.role === "assistant" || (last?.role === "toolResult" && last.toolName === "yield" && !last.isError);
 }
 
-export function relayThrough(send: StreamFn, { ctx, session, driver, policy, onStop }: Relay): StreamFn {
+/** A second start makes omp drop what a failed attempt had written. */
+function restart(reply: OmpReply): OmpEvent {
+  return { type: "start", partial: { ...reply, content: [], stopReason: "stop", errorMessage: undefined } };
+}
+
+export function relayThrough(send: StreamFn, { session, driver, sending, onStop, onBreak }: Relay): StreamFn {
   let ownTries = 0;
 
   function stopped(reply: OmpReply, error: string): OmpEvent {
@@ -53,40 +58,62 @@ export function relayThrough(send: StreamFn, { ctx, session, driver, policy, onS
     return { type: "error", reason: "error", error: { ...reply, content: [], errorMessage, errorId: undefined } };
   }
 
-  async function* relay(first: ModelRequest): AsyncGenerator<OmpEvent> {
-    const signal = first[2]?.signal;
-    for (let request = first; ; request = await forLiveModel(session, request)) {
-      const [model, askedAt] = [nameOf(request[0]), Date.now()];
-      const events = attemptOnOmp(ctx, send, request, policy.current().fallback);
-      let next = await events.next();
-      for (; !next.done; next = await events.next()) {
-        // The loop reads no further than `done`.
-        if (next.value.type === "done") {
-          ownTries = 0;
-          driver.afterAnswer(model, askedAt);
-        }
-        yield next.value;
-      }
-      if (!next.value) return;
-      const { reply, failure } = next.value;
-      if (failure.text === NO_ANSWER && mayStaySilent(session))
-        return yield {
-          type: "done",
-          reason: "stop",
-          message: { ...reply, stopReason: "stop", errorMessage: undefined },
-        };
-      const hasEquals = (driver.route() ?? []).some(
-        (other) => other !== model && usableModel(ctx, other) && !restOf(other, Date.now()),
-      );
-      const hasCure = session.autoRetryEnabled !== false && cureFor(reply.api, failure.text)?.applies(reply, hasEquals);
-      const isOmps = hasRunTools(reply) || (hasCure && ownTries++ < OWN_TRIES);
-      const verdict = isOmps ? undefined : await driver.afterFailure(ctx, model, failure, signal);
-      if (verdict?.is === "stop") return yield stopped(reply, verdict.error);
-      if (verdict?.is !== "send") return yield { type: "error", reason: "error", error: reply };
-      // A second start makes omp drop what the failed attempt had written.
-      if (reply.content.length > 0)
-        yield { type: "start", partial: { ...reply, content: [], stopReason: "stop", errorMessage: undefined } };
+  /** The event that ends the stream after a failure, or undefined if the request is to be sent again. */
+  async function lastEvent(
+    [asked, , options]: ModelRequest,
+    { reply, failure }: Extract<Outcome, { is: "failed" }>,
+  ): Promise<OmpEvent | undefined> {
+    const { ctx } = sending();
+    const model = nameOf(asked);
+    if (failure.text === NO_ANSWER && mayStaySilent(session))
+      return { type: "done", reason: "stop", message: { ...reply, stopReason: "stop", errorMessage: undefined } };
+    const hasEquals = (driver.route() ?? []).some(
+      (other) => other !== model && usableModel(ctx, other) && !restOf(other, Date.now()),
+    );
+    const hasCure = session.autoRetryEnabled !== false && cureFor(reply.api, failure.text)?.applies(reply, hasEquals);
+    const isOmps = hasRunTools(reply) || (hasCure && ownTries++ < OWN_TRIES);
+    const verdict = isOmps ? undefined : await driver.afterFailure(ctx, model, failure, options?.signal);
+    if (verdict?.is === "stop") return stopped(reply, verdict.error);
+    return verdict?.is === "send" ? undefined : { type: "error", reason: "error", error: reply };
+  }
+
+  async function* tryOnce(request: ModelRequest): AsyncGenerator<OmpEvent, Outcome> {
+    const askedAt = Date.now();
+    const events = attemptOnOmp(sending(), send, request);
+    for (let next = await events.next(); ; next = await events.next()) {
+      if (next.done) return next.value;
+      // The loop reads no further than `done`.
+      if (next.value.type === "done") noteAnswer(nameOf(request[0]), askedAt);
+      yield next.value;
     }
+  }
+
+  function noteAnswer(model: string, askedAt: number): void {
+    ownTries = 0;
+    try {
+      driver.afterAnswer(model, askedAt);
+    } catch (error) {
+      onBreak(error);
+    }
+  }
+
+  async function* relay(first: ModelRequest): AsyncGenerator<OmpEvent> {
+    let request = first;
+    let outcome: Outcome | undefined;
+    try {
+      for (outcome = yield* tryOnce(request); outcome.is === "failed"; outcome = yield* tryOnce(request)) {
+        const last = await lastEvent(request, outcome);
+        if (last) return yield last;
+        request = await forLiveModel(session, request);
+        if (outcome.reply.content.length > 0) yield restart(outcome.reply);
+      }
+    } catch (error) {
+      if (request[2]?.signal?.aborted) throw error;
+      const plainSend = onBreak(error);
+      if (outcome?.is === "failed" && outcome.reply.content.length > 0) yield restart(outcome.reply);
+      return yield* await plainSend(...request);
+    }
+    if (outcome.is === "thrown") throw outcome.error;
   }
 
   async function* refuse(model: ModelRequest[0], error: string): AsyncGenerator<OmpEvent> {
@@ -94,9 +121,16 @@ export function relayThrough(send: StreamFn, { ctx, session, driver, policy, onS
   }
 
   return async (...asked) => {
-    const verdict = await driver.beforeRequest(ctx, asked[2]?.signal);
-    if (verdict.is === "stop") return streamOf(refuse(asked[0], verdict.error));
-    const request = verdict.is === "send" ? await forLiveModel(session, asked) : asked;
-    return driver.handlesFailures() ? streamOf(relay(request)) : send(...request);
+    let request = asked;
+    try {
+      const verdict = await driver.beforeRequest(sending().ctx, asked[2]?.signal);
+      if (verdict.is === "stop") return streamOf(refuse(asked[0], verdict.error));
+      if (verdict.is === "send") request = await forLiveModel(session, asked);
+      if (driver.handlesFailures()) return streamOf(relay(request));
+    } catch (error) {
+      if (asked[2]?.signal?.aborted) throw error;
+      return onBreak(error)(...request);
+    }
+    return send(...request);
   };
 }

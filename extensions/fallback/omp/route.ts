@@ -1,36 +1,59 @@
 // How omp carries out the router's steps. A subagent has a router of its own, for the model that it was launched on.
 import type { Setup } from "../../../shared/extension.ts";
 import { narrowed } from "../../../shared/hosts/omp/chains.ts";
-import { canHoldSummaries, wrapRequests } from "../../../shared/hosts/omp/internals.ts";
+import { canHoldSummaries, type StreamFn } from "../../../shared/hosts/omp/internals.ts";
 import type { ModelRequest } from "../../../shared/hosts/omp/requests.ts";
 import type { Settings } from "../../../shared/hosts/omp/settings.ts";
+import { isOlderThan } from "../../../shared/hosts/omp/version.ts";
 import type { OmpContext, OmpHost } from "../../../shared/hosts/types.ts";
+import { nameOf } from "../../../shared/models.ts";
 import { processState } from "../../../shared/process-state.ts";
 import { liveModel } from "../../../shared/session/branch.ts";
 import { warnOnce } from "../../../shared/session/notify.ts";
-import { createDriver, type Driver } from "../driver.ts";
+import { createDriver, type Driver, warnOfOwnFault } from "../driver.ts";
 import { PING, PING_SECONDS, type Traveller } from "../journey.ts";
 import { askOnTheSide } from "./attempt.ts";
 import { createGuard } from "./guard.ts";
-import { createPinner, operatorOverlays } from "./pins.ts";
+import { createPinner, operatorOverlays, type Pinner } from "./pins.ts";
 import { relayThrough } from "./relay.ts";
 import { summariesOnOmp } from "./summary.ts";
+import type { Sending } from "./watch.ts";
 
-export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driver {
+const ANOTHER_MODEL = "[evenkeel] Another model is answering now. Carry on.";
+
+/** How long omp itself would wait for a reset that a provider has stated. */
+function patienceOf(settings: Settings | undefined): number {
+  const limitMs = settings?.get("retry.maxDelayMs");
+  if (settings?.get("retry.waitForUsageReset") === true || limitMs === 0) return Number.POSITIVE_INFINITY;
+  return Number(limitMs ?? 0) / 1000;
+}
+
+export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
+  const { api: omp, internals } = host;
   const { owner, policy } = setup;
   let overlays: unknown[] = [];
   let settings: Settings | undefined;
-  let pin: ((route?: string[]) => void) | undefined;
+  let pinner: Pinner | undefined;
   let restoreRetries: (() => void) | undefined;
+  let isRelayBroken = false;
+
+  const hasAttemptLimit = !isOlderThan(omp, "19.9.4");
+  const sending = (ctx: OmpContext): Sending => ({ ctx, settings: policy.current().fallback, hasAttemptLimit });
   const ping: Traveller["ping"] = async (context, target, signal) => {
     const [ctx, model] = [context as OmpContext, target as ModelRequest[0]];
-    const options = { signal, apiKey: await ctx.modelRegistry.getApiKey(model, ctx.sessionManager.getSessionId()) };
-    const settings = { ...policy.current().fallback, timeout_seconds: PING_SECONDS };
-    return (await askOnTheSide(ctx, [model, { messages: [PING] }, options], settings).catch(() => undefined))?.failure;
+    const options = { signal, apiKey: ctx.modelRegistry.resolver(model, ctx.sessionManager.getSessionId()) };
+    const patient = { ...sending(ctx), settings: { ...policy.current().fallback, timeout_seconds: PING_SECONDS } };
+    return (await askOnTheSide(patient, [model, { messages: [PING] }, options]).catch(() => undefined))?.failure;
   };
-  const driver = createDriver(setup, ping, (route) => narrowed(route, overlays));
+  const driver = createDriver(setup, {
+    ping,
+    narrow: (route) => narrowed(route, overlays),
+    patienceSeconds: () => patienceOf(settings),
+  });
   const guard = createGuard(omp, driver);
+  const hasRelay = (): boolean => internals.sender() !== undefined && !isRelayBroken;
   const isOffRoute = (): boolean => !driver.mayAnswer(owner.current().live);
+  const pin = (): void => pinner?.(driver.route(), hasRelay());
 
   function onStop(error: string): void {
     guard.expectEnd(error);
@@ -44,26 +67,48 @@ export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driv
     restoreRetries = undefined;
   }
 
+  function relayed(
+    ctx: OmpContext,
+    session: NonNullable<ReturnType<typeof internals.sender>>,
+    send: StreamFn,
+  ): StreamFn {
+    const plainSend: StreamFn = (...request) => {
+      guard.check(!driver.mayAnswer(nameOf(request[0])));
+      return send(...request);
+    };
+    const onBreak = (error: unknown): StreamFn => {
+      isRelayBroken = true;
+      warnOfOwnFault(ctx, error);
+      pin();
+      return async (...request) => {
+        // omp blames a failure on the live model, so that has to be the one which is asked.
+        const model = nameOf(request[0]);
+        if (model !== owner.current().live && driver.mayAnswer(model)) await owner.moveTo(ctx, model);
+        return plainSend(...request);
+      };
+    };
+    const relay = relayThrough(send, { session, driver, sending: () => sending(ctx), onStop, onBreak });
+    return (...request) => {
+      afterStop();
+      if (isRelayBroken) return plainSend(...request);
+      // Moving back would loop if omp answers the next failure with the same hop, as it may when it is not pinned.
+      const mayLoop = owner.current().cause === "chain" || !settings;
+      return guard.check(isOffRoute() && mayLoop) ? send(...request) : relay(...request);
+    };
+  }
+
   omp.on("session_start", async (_, ctx) => {
     [overlays, settings] = await Promise.all([
       processState("overlays", () => operatorOverlays(ctx.cwd)),
       internals.settings(),
     ]);
-    pin = settings && createPinner(ctx, internals, settings, overlays);
-    pin?.(driver.route());
+    pinner = settings && createPinner(ctx, internals, settings, overlays);
+    pin();
 
     const [session, sender] = [internals.session(), internals.sender()];
-    if (canHoldSummaries(session)) summariesOnOmp(omp, ctx, session, setup, driver);
+    if (canHoldSummaries(session)) summariesOnOmp(host, session, { setup, driver, sending: () => sending(ctx) });
     if (sender) {
-      wrapRequests(sender, (send) => {
-        const relay = relayThrough(send, { ctx, session: sender, driver, policy, onStop });
-        return (...request) => {
-          afterStop();
-          // Moving back would loop if omp answers the next failure with the same hop, as it may when it is not pinned.
-          const mayLoop = owner.current().cause === "chain" || !settings;
-          return guard.check(isOffRoute() && mayLoop) ? send(...request) : relay(...request);
-        };
-      });
+      internals.wrapRequests((send) => relayed(ctx, sender, send));
     } else {
       // A request's context has that request's model, which may be an advisor's.
       omp.on(
@@ -79,17 +124,18 @@ export function routeOnOmp({ api: omp, internals }: OmpHost, setup: Setup): Driv
   /** With no relay, omp keeps its own cooldowns, and only a model outside the class is left. */
   async function prepare(_: unknown, ctx: OmpContext): Promise<undefined> {
     await policy.refresh(ctx);
-    if (internals.sender() || isOffRoute()) await driver.prepare(ctx);
+    if (hasRelay() || isOffRoute()) await driver.prepare(ctx);
   }
   omp.on("before_agent_start", prepare);
   omp.on("tool_result", (event, ctx) => (isOffRoute() ? prepare(event, ctx) : undefined));
-  omp.on("agent_end", async ({ willContinue }, ctx) => {
+  omp.on("agent_end", async (event, ctx) => {
     afterStop();
-    if (willContinue) return;
+    if (event.willContinue || host.endOfRun.isPutOff(event, ctx)) return;
     driver.interrupt("ended");
     if (isOffRoute()) await prepare(undefined, ctx);
   });
-  owner.subscribe((_, { type, by }) => (type === "opened" || by === "user") && pin?.(driver.route()));
-  policy.onChange(() => pin?.(driver.route()));
+  host.endOfRun.goOnWith((ctx) => (driver.giveUpOnCompaction(ctx) ? ANOTHER_MODEL : undefined));
+  owner.subscribe((_, { type, by }) => (type === "opened" || by === "user") && pin());
+  policy.onChange(pin);
   return driver;
 }

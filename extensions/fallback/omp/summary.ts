@@ -3,11 +3,13 @@ import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
 import type { Setup } from "../../../shared/extension.ts";
 import type { ModelRequest, OmpReply } from "../../../shared/hosts/omp/requests.ts";
 import { holdSummaries } from "../../../shared/hosts/omp/summaries.ts";
-import type { Model, OmpApi, OmpContext } from "../../../shared/hosts/types.ts";
+import type { Model, OmpHost } from "../../../shared/hosts/types.ts";
 import { nameOf, sameName } from "../../../shared/models.ts";
 import type { Driver } from "../driver.ts";
+import { restOf } from "../health.ts";
 import { type Asked, outputLimit, routeSummary } from "../summary.ts";
 import { askOnTheSide, failedReply } from "./attempt.ts";
+import type { Sending } from "./watch.ts";
 
 /** Once the router has stopped, omp goes on to its other candidates and methods. For this long, they get no request. */
 const STOP_HOLDS_MS = 5000;
@@ -15,31 +17,36 @@ const STOP_HOLDS_MS = 5000;
 const GIVE_UP = "evenkeel: no model of the class could write the summary";
 
 export function summariesOnOmp(
-  omp: OmpApi,
-  ctx: OmpContext,
+  { api: omp, onUnload }: OmpHost,
   session: AgentSession,
-  setup: Setup,
-  driver: Driver,
+  { setup, driver, sending }: { setup: Setup; driver: Driver; sending(): Sending },
 ): void {
-  let isAutomatic = false;
+  const { ctx } = sending();
+  /** Of the automatic compaction that is under way. */
+  let method: string | undefined;
   let stopped: { error: string; at: number } | undefined;
-  omp.on("auto_compaction_start", () => {
-    isAutomatic = true;
+  omp.on("auto_compaction_start", ({ action }) => {
+    method = action;
   });
   omp.on("auto_compaction_end", () => {
-    isAutomatic = false;
+    method = undefined;
   });
 
   function ask(model: ModelRequest[0], [, context, options]: ModelRequest): Promise<Asked<OmpReply>> {
     const own = {
       ...options,
-      apiKey: session.modelRegistry.resolver(model, session.sessionId),
+      // Made for the provider, since the resolver of a model would divert this request too.
+      apiKey: session.modelRegistry.resolver(model.provider, {
+        sessionId: session.sessionId,
+        baseUrl: model.baseUrl,
+        modelId: model.id,
+      }),
       metadata: session.agent.metadataForProvider(model.provider),
       maxTokens: outputLimit(options?.maxTokens, model),
       fetch: undefined, // It is bound to the first model's proxy.
       maxInFlightRequests: {}, // The request that was diverted still holds its place.
     };
-    return askOnTheSide(ctx, [model, context, own], setup.policy.current().fallback);
+    return askOnTheSide(sending(), [model, context, own]);
   }
 
   async function send(...request: ModelRequest): Promise<OmpReply> {
@@ -54,14 +61,17 @@ export function summariesOnOmp(
       stopped && performance.now() - stopped.at < STOP_HOLDS_MS ? stopped : await routeSummary(setup, driver, summary);
     if ("reply" in outcome) return outcome.reply;
     stopped = { error: outcome.error, at: performance.now() };
-    return failedReply(wanted, isAutomatic || !session.isCompacting ? GIVE_UP : outcome.error);
+    const isAutomatic = method !== undefined || session.compactionSpeculation === "running";
+    return failedReply(wanted, isAutomatic ? GIVE_UP : outcome.error);
   }
 
-  const release = holdSummaries(session, {
+  function allows(model: string): boolean {
+    // A provider's own compaction cannot go to an equal, so omp's next method takes its place.
+    if (method === "remote" && driver.handlesFailures() && restOf(model, Date.now())) return false;
     // A model's `compactionModel` is the user's own choice.
-    allows: (model) => driver.mayAnswer(model) || sameName(ctx.model?.compactionModel ?? "", model),
-    diverts: (model) => driver.handlesFailures() && driver.mayAnswer(model),
-    send,
-  });
-  omp.on("session_shutdown", release);
+    return driver.mayAnswer(model) || sameName(ctx.model?.compactionModel ?? "", model);
+  }
+
+  const diverts = (model: string): boolean => driver.handlesFailures() && driver.mayAnswer(model);
+  onUnload(holdSummaries(session, { allows, diverts, send, method: () => method }));
 }

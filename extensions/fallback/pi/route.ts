@@ -8,26 +8,28 @@ import { liveModel } from "../../../shared/session/branch.ts";
 import { warnOnce } from "../../../shared/session/notify.ts";
 import { isRecord } from "../../../shared/state/read.ts";
 import { createDriver, type Driver } from "../driver.ts";
-import { PING, PING_SECONDS } from "../journey.ts";
+import { LEAVE, PING, PING_SECONDS, type Traveller } from "../journey.ts";
 import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
+import { afterPiGivesUp } from "./last-resort.ts";
 import { createLoop } from "./loop.ts";
 import { createStopper } from "./stop.ts";
 import { summariesOnPi } from "./summary.ts";
-import { afterPiGivesUp } from "./virtual.ts";
 
-export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
+export function routeOnPi(host: PiHost, setup: Setup): Driver {
+  const { api: pi } = host;
   const { owner, policy } = setup;
   let plainSend: PiSend | undefined;
-  const driver = createDriver(setup, async (_, model, signal) => {
+  const ping: Traveller["ping"] = async (_, model, signal) => {
     const seen: Seen = {};
-    const ping =
+    const stream =
       plainSend &&
       attemptOnPi(plainSend, [model as Parameters<PiSend>[0], { messages: [PING] }, { signal }], PING_SECONDS, seen);
-    return ping && failureOf(await ping.result(), seen, undefined);
-  });
+    return stream && failureOf(await stream.result(), seen, undefined);
+  };
+  const driver = createDriver(setup, { ping });
   const askAgain = createLoop(pi);
   const stopper = createStopper(pi);
-  const deferToPi = afterPiGivesUp(pi, driver);
+  const deferToPi = afterPiGivesUp(pi);
   const summary = summariesOnPi(pi, setup, driver);
   /** The turn's request, until its reply has come. */
   let request: { model: string; at: number; seen: Seen; isVirtual: boolean } | undefined;
@@ -40,7 +42,7 @@ export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
 
   pi.on("session_start", async (_, ctx) => {
     if (!canFailOver(ctx) && driver.handlesFailures()) warnOnce(ctx, TOO_OLD);
-    wrapPiRequests(pi, ctx, (send) => (...asked) => {
+    wrapPiRequests(host, ctx, (send) => (...asked) => {
       plainSend = send;
       const isTurn = request && asked[2]?.sessionId === ctx.sessionManager.getSessionId();
       if (!request || !isTurn || !driver.handlesFailures()) return summary(ctx, send, asked) ?? send(...asked);
@@ -87,9 +89,14 @@ export function routeOnPi({ api: pi }: PiHost, setup: Setup): Driver {
       return message.stopReason === "stop" && ctx.hasPendingMessages() ? void (await prepare(ctx)) : undefined;
     }
     const wasRouted = isVirtual && message.stopReason === "error" && `${message.provider}/${message.model}` !== model;
-    if (wasRouted) return void deferToPi(model, failure);
+    // A virtual model picks another when Pi retries, so its failures are Pi's first.
+    if (wasRouted) return void deferToPi((later) => driver.afterFailure(later, model, failure, later.signal));
     const verdict = await driver.afterFailure(ctx, model, failure, ctx.signal);
     if (verdict.is === "stop") return { message: stopper.conclude(ctx, message, verdict.error) };
+    if (verdict.is === "leave")
+      deferToPi(async (later) =>
+        driver.giveUpOnCompaction(later) ? driver.beforeRequest(later, later.signal) : LEAVE,
+      );
     // An error is hidden only once another request is certain: otherwise `-p` would exit 0 with no answer.
     return verdict.is === "send" ? { message: askAgain({ ...message, errorMessage: failure.text }) } : undefined;
   });

@@ -3,11 +3,17 @@ import { splitName } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { deservesRetry, type Failure } from "../errors/failure.ts";
 import { KINDS, type Kind, spendsAccount } from "../errors/kinds.ts";
+import { roundMs } from "./rounds.ts";
 
-const FIRST_PROBE_MS = 2000;
-const LONGEST_PROBE_MS = 60_000;
+/** When to try again, after giving up on an outage with no stated end. */
+const GUESSED_RESET_MS = 60_000;
 /** Every wait spends at least this much of the budget, so no provider can keep a prompt going for ever. */
 const SHORTEST_WAIT_MS = 1000;
+
+export interface Limits extends Pick<Policy["fallback"], "max_fallback_attempts" | "max_wait_seconds"> {
+  /** Takes the place of `max_wait_seconds` once a provider has stated its reset. */
+  statedWaitSeconds?: number;
+}
 
 export interface Candidate {
   model: string;
@@ -36,7 +42,7 @@ export const CALM: Outage = { failed: {}, hops: 0, waits: 0, waitedMs: 0 };
 
 export type Step =
   | { action: "ask"; model: string }
-  | { action: "wait"; ms: number; models: string[]; budgetMs: number }
+  | { action: "wait"; ms: number; models: string[]; budgetMs: number; outageMs: number }
   /** `error` is the one to report, if that is not the latest. */
   | { action: "stop"; why: string; resetAt?: number; error?: string };
 
@@ -89,7 +95,7 @@ export function planAfterFailure(
   outage: Outage,
   live: string,
   candidates: Candidate[],
-  limits: Pick<Policy["fallback"], "max_fallback_attempts" | "max_wait_seconds">,
+  limits: Limits,
   now: number,
 ): Step {
   const isOnRoute = candidates.some(({ model }) => model === live);
@@ -100,7 +106,9 @@ export function planAfterFailure(
       outage.failed[model] ??
       (pausedUntil ? { kind: "rate_limit" as const, resetAt: pausedUntil, spent: true } : undefined),
   );
-  const budgetMs = limits.max_wait_seconds * 1000 - outage.waitedMs;
+  const isStated = lastWords.some((last) => last?.resetAt);
+  const mostSeconds = (isStated && limits.statedWaitSeconds) || limits.max_wait_seconds;
+  const budgetMs = mostSeconds * 1000 - outage.waitedMs;
   // A model that is too small means compacting, which is worse than a wait whose end is known.
   const roomIsComing = candidates.some(({ fits }, index) => {
     const last = lastWords[index];
@@ -118,23 +126,23 @@ export function planAfterFailure(
 
   const healing = lastWords.flatMap((last) => (last && KINDS[last.kind].heals ? [last.resetAt] : []));
   const resets = healing.filter((reset) => reset !== undefined);
-  const resetAt = resets.length > 0 ? Math.min(...resets) : now + LONGEST_PROBE_MS;
+  const resetAt = resets.length > 0 ? Math.min(...resets) : now + GUESSED_RESET_MS;
   if (best) {
     const why = `max_fallback_attempts (${limits.max_fallback_attempts}) is used up`;
     return { action: "stop", why, ...(healing.length > 0 && { resetAt }) };
   }
   if (healing.length === 0) return { action: "stop", why: "no model is left, and waiting cannot help" };
-  const probeMs = Math.min(FIRST_PROBE_MS * 2 ** outage.waits, LONGEST_PROBE_MS);
+  const probeMs = roundMs(outage.waitedMs, healing.length - resets.length);
   const ms = Math.max(SHORTEST_WAIT_MS, Math.min(...healing.map((reset) => (reset ? reset - now : probeMs))));
   if (ms <= budgetMs) {
     const models = candidates.flatMap(({ model }, index) =>
       KINDS[lastWords[index]?.kind ?? "auth"].heals ? model : [],
     );
-    return { action: "wait", ms, models, budgetMs };
+    return { action: "wait", ms, models, budgetMs, outageMs: outage.waitedMs };
   }
   return {
     action: "stop",
-    why: `no model is left, and none is due within max_wait_seconds (${limits.max_wait_seconds})`,
+    why: `no model is left, and none is due within max_wait_seconds (${mostSeconds})`,
     resetAt,
   };
 }

@@ -1,5 +1,4 @@
 // Where a session's next request goes: a pure state machine, the same for both hosts.
-import type { Policy } from "../../../shared/policy/load.ts";
 import type { Failure } from "../errors/failure.ts";
 import { KINDS, type Kind } from "../errors/kinds.ts";
 import {
@@ -8,6 +7,7 @@ import {
   CALM,
   type Candidate,
   isOffline,
+  type Limits,
   type Outage,
   planAfterFailure,
   planRequest,
@@ -32,7 +32,7 @@ export interface World {
   live: string;
   /** The models of the route that the host can use, in its order. */
   candidates: Candidate[];
-  limits: Pick<Policy["fallback"], "max_fallback_attempts" | "max_wait_seconds">;
+  limits: Limits;
   now: number;
 }
 
@@ -77,6 +77,8 @@ function plan(outage: Outage, { live, candidates, limits, now }: World): Decisio
 function afterFailed(state: Routing, model: string, failure: Failure, world: World): Decision {
   const { next } = KINDS[failure.kind];
   const over = "outage" in state ? SERVING : state;
+  // The host will compact and ask again. What has failed so far is kept, so that no model is asked in a circle.
+  if (failure.kind === "context_overflow") return { state };
   if (next === "leave") return { state: over };
   if (next === "stop") return { state: over, step: { action: "stop", why: "the provider refused the content" } };
   // The user switched while the request was out.

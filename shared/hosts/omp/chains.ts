@@ -16,8 +16,18 @@ export const PINS = {
   "prewalk.auto": "off",
   "task.prewalk": false,
   "task.agentPrewalkAuto": null,
-  "compaction.methodOrder": ["remote", "snapcompact", "handoff", "shake"],
 };
+
+export const METHOD_ORDER = "compaction.methodOrder";
+/** omp 19's own, for when it cannot be asked. */
+export const DEFAULT_METHODS = ["remote", "handoff", "snapcompact", "spotlight", "shake", "smolscan", "soft"];
+
+/** Without the methods that ask the models of other roles, for where nothing holds a summary to the class. */
+export function methodsInClass(methods: unknown): string[] {
+  return (Array.isArray(methods) ? methods : DEFAULT_METHODS).filter(
+    (method) => !["soft", "smolscan"].includes(method),
+  );
+}
 
 /** omp takes any abbreviation of a thinking level, such as `:hi`, and has two levels of its own. */
 export function keyMayName(key: string, model: string): boolean {

@@ -1,18 +1,19 @@
 // omp's events, as a Lifecycle.
-import { nameOf } from "../../models.ts";
-import { activityOf, blockedFor, liveModel, modelIn, replacedBy, textOf } from "../../session/branch.ts";
+import { activityOf, blockedFor, liveModel, replacedBy, textOf } from "../../session/branch.ts";
 import { cancelledFor } from "../../session/notify.ts";
-import { attempt, isRecord } from "../../state/read.ts";
+import { isRecord } from "../../state/read.ts";
+import type { OnUnload } from "../patches.ts";
 import type { Activity, Context, Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
-import { type Internals, isOutbound, isSubagent, watchDialogs, wrapRequests } from "./internals.ts";
+import { watchDialogs } from "./dialogs.ts";
+import type { EndOfRun } from "./end-of-run.ts";
+import { type Internals, isSubagent } from "./internals.ts";
+import { reportingServed } from "./served.ts";
 
-/** A stream names its model in one of its first frames, or never. */
-const FRAMES_SEARCHED = 8;
 const IDLE_POLL_MS = 25;
 const RUN_POLL_MS = 200;
 
 /** Calls `handler` once at the end of each run. omp's own word for that is often missing. */
-function onSettled(omp: OmpApi, handler: (ctx: OmpContext) => void): void {
+function onSettled(omp: OmpApi, endOfRun: EndOfRun, handler: (ctx: OmpContext) => void): void {
   let run: "none" | "under way" | "retrying" = "none";
   let timer: ReturnType<OmpContext["setTimeout"]> | undefined;
   const settle = (ctx: OmpContext): void => {
@@ -43,12 +44,20 @@ function onSettled(omp: OmpApi, handler: (ctx: OmpContext) => void): void {
     settleOnceIdle(ctx, IDLE_POLL_MS);
   });
   // `willContinue` is no promise: after a threshold compaction nothing may follow it.
-  omp.on("agent_end", ({ willContinue }, ctx) => (willContinue ? settleOnceIdle(ctx, IDLE_POLL_MS) : settle(ctx)));
+  omp.on("agent_end", (event, ctx) => {
+    if (event.willContinue) settleOnceIdle(ctx, IDLE_POLL_MS);
+    else if (endOfRun.isPutOff(event, ctx)) run = "retrying";
+    else settle(ctx);
+  });
 }
 
-/** A version that does not list them still heads each file's lines with its name. */
-function filesMatched(details: unknown, text: string): string[] {
-  return isRecord(details) && Array.isArray(details.files) ? details.files : (text.match(/(?<=^#+ ).*/gm) ?? []);
+/** The files that a result really came from, after omp has corrected, guessed or searched for a path. */
+function sourcesOf(tool: string, details: unknown, text: string): string[] {
+  const { files, resolvedPath, meta } = isRecord(details) ? details : ({} as Record<string, unknown>);
+  // A version that does not list a search's files still heads each file's lines with its name.
+  if (tool === "grep") return Array.isArray(files) ? files : (text.match(/(?<=^#+ ).*/gm) ?? []);
+  const source = isRecord(meta) && isRecord(meta.source) && meta.source.type === "path" && meta.source.value;
+  return [resolvedPath, source].filter((path) => typeof path === "string");
 }
 
 /** Subscribes once for any number of handlers: omp makes a timer, a signal and a context for each one that it calls. */
@@ -68,14 +77,14 @@ function shared<Detail>(subscribe: (handler: Handler<Detail>) => void): typeof s
   return (handler) => handlers.push(handler) === 1 && subscribe(callAll);
 }
 
-export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
+export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, onUnload: OnUnload): Lifecycle {
   /** Set for the user's own session only. Its `model` is always the live one; a request's own context is not. */
   let main: OmpContext | undefined;
   omp.on("session_start", (_, ctx) => {
     main = isSubagent(ctx) ? undefined : ctx;
   });
   const relay = (handler: Handler) => (_: unknown, ctx: OmpContext) => (main ? handler(ctx) : undefined);
-  const afterRun = shared<void>((handler) => onSettled(omp, (ctx) => main && handler(ctx)));
+  const afterRun = shared<void>((handler) => onSettled(omp, endOfRun, (ctx) => main && handler(ctx)));
 
   return {
     onSession(handler) {
@@ -96,26 +105,7 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
     ),
     onServedBy: (handler) =>
       omp.on("session_start", (_, ctx) => {
-        const session = internals.sender();
-        if (!main || !session) return;
-        wrapRequests(session, (send) => (model, context, options) => {
-          let framesLeft = FRAMES_SEARCHED;
-          let sent = model.requestModelId ?? model.id;
-          return send(model, context, {
-            ...options,
-            onPayload(payload, ...rest) {
-              sent = modelIn(payload) ?? sent;
-              return options?.onPayload?.(payload, ...rest);
-            },
-            onSseEvent(frame, source) {
-              options?.onSseEvent?.(frame, source);
-              const served = !isOutbound(frame) && framesLeft-- > 0 && modelIn(attempt(() => JSON.parse(frame.data)));
-              if (!served) return;
-              framesLeft = 0;
-              attempt(() => handler(ctx, { asked: nameOf(model), sent, id: served }));
-            },
-          });
-        });
+        if (main) internals.wrapRequests((send) => reportingServed(send, (served) => handler(ctx, served)));
       }),
     onSettled: afterRun,
     // omp is not idle yet inside `agent_end`. Under -p it exits before any timer.
@@ -132,10 +122,13 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
       omp.on("tool_approval_resolved", tell("dialog", true));
       omp.on("auto_compaction_start", tell("compaction", false));
       omp.on("auto_compaction_end", tell("compaction", true));
-      omp.on(
-        "session_start",
-        (_, ctx) => main && watchDialogs(ctx, (id, isOver) => handler(ctx, { kind: "dialog", isOver, id })),
-      );
+      omp.on("plan_review_requested", tell("dialog", false));
+      omp.on("plan_review_resolved", tell("dialog", true));
+      omp.on("session_start", (_, ctx) => {
+        if (!main) return;
+        const report = (id: string, isOver: boolean): void => handler(ctx, { kind: "dialog", isOver, id });
+        for (const stop of watchDialogs(ctx, internals.session(), report)) onUnload(stop);
+      });
     }),
     onProgress(handler) {
       omp.on("message_update", handler);
@@ -143,16 +136,18 @@ export function ompLifecycle(omp: OmpApi, internals: Internals): Lifecycle {
       omp.on("tool_execution_end", handler);
     },
     onCompacted: (handler) => omp.on("session_compact", (event, ctx) => (main ? handler(ctx, event) : undefined)),
-    onExit: (handler) => omp.on("session_shutdown", relay(handler)),
-    vetoTools: (objection) =>
-      omp.on("tool_call", ({ toolName, input }, ctx) =>
-        blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
-      ),
-    vetoMatches: (objection) =>
-      omp.on("tool_result", ({ toolName, content, details }) =>
-        replacedBy(
-          toolName === "grep" ? objection(filesMatched(details, textOf({ role: "toolResult", content }))) : undefined,
-        ),
+    onExit: (handler) =>
+      omp.on("session_shutdown", ({ reason }, ctx) => (main && reason !== "reload" ? handler(ctx) : undefined)),
+    canPrompt: (ctx) => (ctx as OmpContext).canStartTurn?.() ?? (ctx.isIdle() && !ctx.hasPendingMessages()),
+    vetoTools(objection) {
+      const veto = ({ toolName, input }: { toolName: string; input: object }, ctx: Context) =>
+        blockedFor(objection(ctx, { tool: toolName, input: { ...input } }));
+      omp.on("tool_call", veto);
+      omp.on("tool_call_final", veto); // After any rewriting of the input. An older omp never sends it.
+    },
+    vetoResults: (objection) =>
+      omp.on("tool_result", ({ toolName, content, details }, ctx) =>
+        replacedBy(objection(ctx, sourcesOf(toolName, details, textOf({ role: "toolResult", content })))),
       ),
     vetoSwitch: (objection) =>
       omp.on("session_before_switch", ({ targetSessionFile }, ctx) =>

@@ -2,7 +2,9 @@
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
 import { logsSwitches, SWITCHES_UNSEEN } from "../../session/branch.ts";
 import { attempt } from "../../state/read.ts";
+import { type OnUnload, wrapMethod } from "../patches.ts";
 import type { Context, Lifecycle, OmpApi, OmpContext } from "../types.ts";
+import { canWatchDialogs } from "./dialogs.ts";
 import { type Settings, settingsIn } from "./settings.ts";
 
 export type StreamFn = AgentSession["agent"]["streamFn"];
@@ -13,6 +15,8 @@ export interface Internals {
   session(): AgentSession | undefined;
   /** The session, if its requests can be wrapped and sent again. */
   sender(): AgentSession | undefined;
+  /** Wraps the live model's requests, which are all that a session's agent sends. Does nothing with no `sender`. */
+  wrapRequests(wrap: (send: StreamFn) => StreamFn): void;
   settings(): Promise<Settings | undefined>;
   /** The user's own configuration files, the highest layer first. */
   configuration(): unknown[];
@@ -30,32 +34,45 @@ const LOST = {
   settings: "omp's chains and pins cannot be set from inside. Launch with `evenkeel run`, or pass `evenkeel overlay`.",
   summaries:
     "summaries do not fail over. Only an overlay keeps them in the class, and under one a text-only model may not compact.",
+  switches: "over rpc, another extension's switch of model is taken for the user's own.",
+  dialogs: "a task that waits at a question or another extension's dialog is not shown as `blocked`.",
 };
 
 export function canHoldSummaries(session: AgentSession | undefined): session is AgentSession {
   return typeof session?.isCompacting === "boolean" && typeof session.modelRegistry?.resolver === "function";
 }
 
-export function internalsOf(omp: OmpApi): Internals {
+type Runtime = Pick<OmpApi, "setModel"> & { flagValues?: Map<string, unknown> };
+
+/** What every extension of a session acts through. */
+function runtimeOf(session: AgentSession | undefined): Runtime | undefined {
+  const { runtime } = (session?.extensionRunner ?? {}) as { runtime?: Runtime };
+  return typeof runtime?.setModel === "function" ? runtime : undefined;
+}
+
+export function internalsOf(omp: OmpApi, onUnload: OnUnload): Internals {
   let session: AgentSession | undefined;
   let settings: Promise<Settings | undefined> | undefined;
   let switching = 0;
-  // Every extension of a session shares one runtime.
-  const { runtime } = omp as { runtime?: Pick<OmpApi, "setModel"> & { flagValues?: Map<string, unknown> } };
   const root = (): OmpApi["pi"]["settings"] | undefined => attempt(() => omp.pi.settings);
 
   omp.on("session_start", (_, ctx) => {
     const agents = attempt(() => omp.pi.AgentRegistry.global().list());
-    session = agents?.find((agent) => agent.session?.sessionManager === ctx.sessionManager)?.session ?? undefined;
+    const sessions = agents?.map((agent) => agent.session as AgentSession | undefined);
+    session = sessions?.find((one) => one?.sessionManager === ctx.sessionManager);
     // A subagent has settings of its own.
     const scope = session?.settings ?? (isSubagent(ctx) ? undefined : root());
-    settings = settingsIn(scope);
-    const setModel = runtime?.setModel;
-    if (!runtime || !setModel) return;
-    runtime.setModel = (model) => {
+    settings = settingsIn(scope).then((found) => {
+      if (found) onUnload(found.restore);
+      return found;
+    });
+    const runtime = runtimeOf(session);
+    if (!runtime) return;
+    const unwrap = wrapMethod(runtime, "setModel", (setModel) => (...args) => {
       switching++;
-      return setModel(model).finally(() => switching--);
-    };
+      return setModel(...args).finally(() => switching--);
+    });
+    onUnload(unwrap);
   });
 
   function sender(): AgentSession | undefined {
@@ -66,6 +83,10 @@ export function internalsOf(omp: OmpApi): Internals {
   return {
     session: () => session,
     sender,
+    wrapRequests(wrap) {
+      const agent = sender()?.agent;
+      if (agent) onUnload(wrapMethod(agent, "streamFn", wrap));
+    },
     settings: async () => settings,
     configuration: () => attempt(() => [root()?.getProjectSettings(), root()?.getGlobalSettings()]) ?? [],
     modelOfRole: (role) => attempt(() => root()?.getModelRole(role)?.split(",")[0]),
@@ -73,13 +94,15 @@ export function internalsOf(omp: OmpApi): Internals {
     // omp would write nothing until the first reply, and a crash before that would lose the prompt.
     persist: () => void session?.sessionManager.ensureOnDisk?.().catch(() => undefined),
     tookValue(flag, word) {
-      const value = runtime?.flagValues?.get(flag.slice(2));
+      const value = runtimeOf(session)?.flagValues?.get(flag.slice(2));
       return value === undefined ? undefined : value === word;
     },
     lacks: async (ctx) => [
       ...(sender() ? [] : [LOST.requests]),
       ...((await settings) ? [] : [LOST.settings]),
       ...(canHoldSummaries(session) ? [] : [LOST.summaries]),
+      ...(runtimeOf(session) ? [] : [LOST.switches]),
+      ...(canWatchDialogs(omp, session) ? [] : [LOST.dialogs]),
       ...(logsSwitches(ctx) ? [] : [SWITCHES_UNSEEN]),
     ],
   };
@@ -88,11 +111,6 @@ export function internalsOf(omp: OmpApi): Internals {
 export function isSubagent(ctx: OmpContext & { agent?: { kind: string } }): boolean {
   if (ctx.agent) return ctx.agent.kind !== "main";
   return ctx.sessionManager.getEntries().some(({ type }) => type === "session_init");
-}
-
-/** A session's agent sends the live model's requests, and no others, through its `streamFn`. */
-export function wrapRequests({ agent }: AgentSession, wrap: (send: StreamFn) => StreamFn): void {
-  agent.streamFn = wrap(agent.streamFn);
 }
 
 /** The fetch that omp would use for a model. It has a TLS profile of its own for Anthropic, which must be kept. */
@@ -112,25 +130,4 @@ export function hasSpareAccount({ modelRegistry }: OmpContext, provider: string)
 /** Over a WebSocket, omp shows its own request among the provider's frames. */
 export function isOutbound({ event }: { event: string | null }): boolean {
   return event === "response.create";
-}
-
-const DIALOGS = ["select", "confirm", "input", "editor", "custom", "askDialog"];
-
-/** omp has no event for a dialog. Its tools and every extension open them through this one object. */
-export function watchDialogs({ ui, hasUI }: OmpContext, handler: (id: string, isOver: boolean) => void): void {
-  const methods = ui as unknown as Record<string, ((...args: unknown[]) => Promise<unknown>) | undefined>;
-  let opened = 0;
-  for (const name of hasUI ? DIALOGS : []) {
-    const open = Object.getOwnPropertyDescriptor(methods, name)?.value ?? Object.getPrototypeOf(methods)?.[name];
-    if (typeof open !== "function") continue;
-    methods[name] = async function (this: unknown, ...args) {
-      const id = `${++opened}`;
-      attempt(() => handler(id, false));
-      try {
-        return await open.apply(this, args);
-      } finally {
-        attempt(() => handler(id, true));
-      }
-    };
-  }
 }

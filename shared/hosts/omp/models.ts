@@ -2,7 +2,9 @@
 import { liveModel, onModelEntry } from "../../session/branch.ts";
 import type { Mover } from "../../session/model.ts";
 import { watchUser } from "../../session/user.ts";
+import { isRecord } from "../../state/read.ts";
 import { namedModel } from "../launch-line.ts";
+import type { OnUnload } from "../patches.ts";
 import type { ModelControl, OmpApi, OmpContext, Opening } from "../types.ts";
 import { type Internals, isSubagent } from "./internals.ts";
 
@@ -13,13 +15,26 @@ function handOverWasAsked(): boolean {
   return process.argv.some((arg) => /^--(plan-yolo|prewalk)(-into)?(=|$)/.test(arg));
 }
 
-export function ompModels(omp: OmpApi, internals: Internals): ModelControl {
-  const user = watchUser({ onSession: (handler) => omp.on("session_start", (_, ctx) => handler(ctx)) });
+type ShippedModels = () => { id: string }[];
+
+async function shippedModels(): Promise<ShippedModels> {
+  const hostModule = "@oh-my-pi/pi-catalog/models";
+  const { getBundledProviders, getBundledModels } = await import(hostModule);
+  return () => getBundledProviders().flatMap((provider: string) => getBundledModels(provider));
+}
+
+export function ompModels(omp: OmpApi, internals: Internals, onUnload: OnUnload): ModelControl {
+  const user = watchUser({ onSession: (handler) => omp.on("session_start", (_, ctx) => handler(ctx)), onUnload });
   /** The last switch that a resume would follow was not the user's. */
   let wasDisplaced = false;
+  let shipped: ShippedModels | undefined;
+  omp.on("session_start", async () => {
+    shipped = await shippedModels().catch(() => undefined);
+  });
 
-  function moverOf(ctx: OmpContext, role: unknown, isHop: unknown): Mover {
-    if (isHop) return "chain";
+  function moverOf(ctx: OmpContext, role: unknown, details: unknown): Mover {
+    // omp 18 marks a hop with `true`, and omp 19 with its cause.
+    if (isRecord(details) ? details.fallback : details) return "chain";
     if (AUTOMATIC.includes(String(role))) return handOverWasAsked() && !isSubagent(ctx) ? "user" : "other";
     // omp's rpc input cannot be watched. An agent that switches itself has the role `temporary`.
     const overRpc = ctx.mode === "rpc" && role !== "temporary" && !internals.isExtensionSwitching();
@@ -51,12 +66,13 @@ export function ompModels(omp: OmpApi, internals: Internals): ModelControl {
     },
     onSwitch(handler) {
       omp.on("session_start", (_, ctx) => {
-        onModelEntry(ctx, (role, isHop) => {
-          const by = moverOf(ctx, role, isHop);
+        const stop = onModelEntry(ctx, (role, details) => {
+          const by = moverOf(ctx, role, details);
           if (role !== "fallback") wasDisplaced = by !== "user";
           user.forget();
           handler(ctx, by);
         });
+        onUnload(stop);
       });
       omp.on("input", ({ text }) => (text.startsWith("/") ? undefined : user.forget()));
       omp.on("tool_execution_start", user.forget);
@@ -80,5 +96,6 @@ export function ompModels(omp: OmpApi, internals: Internals): ModelControl {
       return true;
     },
     remember: () => undefined,
+    catalogue: (ctx) => (shipped?.() ?? ctx.modelRegistry.getAll()).map(({ id }) => id),
   };
 }

@@ -1,6 +1,13 @@
 // omp, from outside.
 import { THINKING_LEVELS } from "../../models.ts";
+import { optionWords } from "../launch-line.ts";
 import type { Profile } from "../types.ts";
+
+/** The options that omp rejects beside `-e`, each with its way out. */
+const CONFLICTS: Record<string, string> = {
+  "--no-tools": "Name the few tools that the task may use instead, as in `--tools read`.",
+  "--trusted-extension": "Load that extension with `-e` instead.",
+};
 
 export const OMP: Profile = {
   name: "omp",
@@ -14,6 +21,10 @@ export const OMP: Profile = {
   variables: ["PI_CODING_AGENT_DIR", "PI_CONFIG_FILES", "OMP_PROFILE"],
   headerLine: 1, // After a title.
   overlayFlag: "--config",
+  conflict(args) {
+    const flag = optionWords(args).find((word) => Object.hasOwn(CONFLICTS, word));
+    return flag && `omp cannot load evenkeel beside ${flag}. ${CONFLICTS[flag]}`;
+  },
   thinkingLevels: [...THINKING_LEVELS, "auto"],
   readOnlyTools: ["read", "grep", "glob"],
   isolation: (overlays) => [

@@ -10,21 +10,22 @@ export type ModelRequest = Parameters<StreamFn>;
 /** omp passes the whole configuration of its loop along with a request's options. */
 interface LoopOptions {
   transformContext?(messages: Agent["state"]["messages"], signal?: AbortSignal): Promise<Agent["state"]["messages"]>;
-  convertToLlm(messages: Agent["state"]["messages"]): Promise<ModelRequest[1]["messages"]>;
+  convertToLlm(messages: Agent["state"]["messages"], model: ModelRequest[0]): Promise<ModelRequest[1]["messages"]>;
   getServiceTier?(model: ModelRequest[0]): NonNullable<ModelRequest[2]>["serviceTier"];
 }
 
 /** The request, built again if another model is live now. */
 export async function forLiveModel({ agent }: AgentSession, request: ModelRequest): Promise<ModelRequest> {
   const [asked, before, options] = request;
-  if (nameOf(agent.state.model) === nameOf(asked)) return request;
+  const { model } = agent.state;
+  if (!model || nameOf(model) === nameOf(asked)) return request;
   await nextTick(); // The agent's own list of messages runs a moment behind its loop.
-  const { model, messages, thinkingLevel, disableReasoning } = agent.state;
+  const { messages, thinkingLevel, disableReasoning } = agent.state;
   const loop = options as unknown as LoopOptions;
   const transformed = (await loop.transformContext?.(messages, options?.signal)) ?? messages;
   // Tools that are written into the prompt are the same for every model, and only the loop can write them.
   const inPrompt = !before.tools && agent.state.tools.length > 0;
-  const context = inPrompt ? before : await agent.buildSideRequestContext(await loop.convertToLlm(transformed));
+  const context = inPrompt ? before : await agent.buildSideRequestContext(await loop.convertToLlm(transformed, model));
   const apiKey = await agent.getApiKey?.(model);
   const serviceTier = loop.getServiceTier?.(model);
   const metadata = agent.metadataForProvider(model.provider);

@@ -1,30 +1,67 @@
-// omp's settings at run time. An override lasts as long as the session, and is never written to a file.
+// omp's settings at run time. An override lasts until it is undone, and is never written to a file.
+import { isDeepStrictEqual } from "node:util";
 import { attempt, isRecord } from "../../state/read.ts";
 
 export interface Settings {
   get(id: string): unknown;
+  /** What omp would use if nobody had set it. Undefined where omp does not say. */
+  defaultOf(id: string): unknown;
   /** A setting that this version does not have is left alone. */
   set(id: string, value: unknown): void;
+  /** Undoes every `set`. */
+  restore(): void;
 }
 
-interface Before1831 {
+/** As omp's own settings object was before 18.3.1. */
+interface Access {
   get(id: string): unknown;
   override(id: string, value: unknown): void;
+  clearOverride(id: string): void;
+  defaultOf?(id: string): unknown;
 }
 
-type Lookup = (id: string) => { get(scope: object): unknown; override(scope: object, value: unknown): void };
+interface Handle {
+  default: unknown;
+  get(scope: object): unknown;
+  override(scope: object, value: unknown): void;
+  clearOverride(scope: object): void;
+}
 
-async function accessTo(scope: object): Promise<Before1831 | undefined> {
-  if (typeof (scope as Partial<Before1831>).override === "function") return scope as Before1831;
+async function accessTo(scope: object): Promise<Access | undefined> {
+  if (typeof (scope as Partial<Access>).override === "function") return scope as Access;
   const hostModule = "@oh-my-pi/pi-coding-agent/config/registry";
-  const lookup: Lookup | undefined = (await import(hostModule).catch(() => undefined))?.lookup;
-  return lookup && { get: (id) => lookup(id).get(scope), override: (id, value) => lookup(id).override(scope, value) };
+  const { lookup }: { lookup(id: string): Handle } = await import(hostModule);
+  return {
+    get: (id) => lookup(id).get(scope),
+    override: (id, value) => lookup(id).override(scope, value),
+    clearOverride: (id) => lookup(id).clearOverride(scope),
+    defaultOf: (id) => lookup(id).default,
+  };
 }
 
 export async function settingsIn(scope: object | undefined): Promise<Settings | undefined> {
   const access = scope && (await accessTo(scope).catch(() => undefined));
   if (!access || attempt(() => access.get("retry.enabled")) === undefined) return undefined;
-  return { get: (id) => attempt(() => access.get(id)), set: (id, value) => attempt(() => access.override(id, value)) };
+  const originals = new Map<string, unknown>();
+  const get = (id: string): unknown => attempt(() => access.get(id));
+  const override = (id: string, value: unknown): void => {
+    if (!isDeepStrictEqual(get(id), value)) attempt(() => access.override(id, value));
+  };
+  return {
+    get,
+    defaultOf: (id) => attempt(() => access.defaultOf?.(id)),
+    set(id, value) {
+      if (!originals.has(id) && !isDeepStrictEqual(get(id), value)) originals.set(id, get(id));
+      override(id, value);
+    },
+    restore() {
+      for (const [id, value] of originals) {
+        attempt(() => access.clearOverride(id));
+        override(id, value); // It may have been an override itself, as from a flag.
+      }
+      originals.clear();
+    },
+  };
 }
 
 export function valueAt(layer: unknown, id: string): unknown {

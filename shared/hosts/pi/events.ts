@@ -30,6 +30,7 @@ export function piLifecycle(pi: PiApi): Lifecycle {
         request = model && { asked: nameOf(model), sent: modelIn(payload) ?? model.id };
         last = undefined;
       });
+      pi.on("after_provider_response", ({ headers }) => void Object.assign(request ?? {}, { headers }));
       pi.on("provider_stream_event", ({ data }, ctx) => {
         const id = modelIn(data);
         if (!request || !id || id === last) return;
@@ -58,18 +59,16 @@ export function piLifecycle(pi: PiApi): Lifecycle {
     },
     onCompacted: (handler) => pi.on("session_compact", (event, ctx) => handler(ctx, event)),
     onExit: (handler) => pi.on("session_shutdown", ({ reason }, ctx) => (reason === "quit" ? handler(ctx) : undefined)),
+    canPrompt: (ctx) => ctx.isIdle() && !ctx.hasPendingMessages(),
     vetoTools: (objection) =>
       pi.on("tool_call", ({ toolName, input }, ctx) =>
         blockedFor(objection(ctx, { tool: toolName, input: { ...input } })),
       ),
-    vetoMatches: (objection) =>
-      pi.on("tool_result", ({ toolName, content, input }) =>
-        replacedBy(
-          toolName === "grep"
-            ? objection(filesMatched(input.path, textOf({ role: "toolResult", content })))
-            : undefined,
-        ),
-      ),
+    vetoResults: (objection) =>
+      pi.on("tool_result", ({ toolName, content, input }, ctx) => {
+        if (toolName !== "grep") return undefined;
+        return replacedBy(objection(ctx, filesMatched(input.path, textOf({ role: "toolResult", content }))));
+      }),
     vetoSwitch: (objection) =>
       pi.on("session_before_switch", ({ targetSessionFile }, ctx) =>
         cancelledFor(ctx, targetSessionFile && objection(ctx, targetSessionFile)),

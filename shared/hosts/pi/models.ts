@@ -5,7 +5,9 @@ import type { Mover } from "../../session/model.ts";
 import { watchUser } from "../../session/user.ts";
 import { readStandIn, type StandIn, writeStandIn } from "../../state/stand-in.ts";
 import { namedModel } from "../launch-line.ts";
+import type { OnUnload } from "../patches.ts";
 import type { Context, Handler, ModelControl, PiApi, PiContext } from "../types.ts";
+import { shippedModels } from "./internals.ts";
 import { readPiSettings } from "./settings.ts";
 
 const SWITCH_OVER_RPC = /"(set|cycle)_model"|"message"\s*:\s*"\//;
@@ -15,8 +17,8 @@ function configuredModel(pi: PiApi): string | undefined {
   return defaultProvider && defaultModel ? `${defaultProvider}/${defaultModel}` : undefined;
 }
 
-export function piModels(pi: PiApi): ModelControl {
-  const user = watchUser({ onSession: (handler) => pi.on("session_start", (_, ctx) => handler(ctx)) });
+export function piModels(pi: PiApi, onUnload: OnUnload): ModelControl {
+  const user = watchUser({ onSession: (handler) => pi.on("session_start", (_, ctx) => handler(ctx)), onUnload });
   let isAway = false;
 
   function remember(_: Context, standIn: StandIn | undefined): void {
@@ -27,18 +29,17 @@ export function piModels(pi: PiApi): ModelControl {
   function onSwitch(handler: Handler<Mover>): void {
     const hear = (chunk: Buffer | string): unknown => SWITCH_OVER_RPC.test(String(chunk)) && user.acted();
     const forgetKeys = (_: unknown, ctx: PiContext): void => (ctx.mode === "tui" ? user.forget() : undefined);
-    let stop: (() => void) | undefined;
     pi.on("session_start", (_, ctx) => {
-      // Unlike `on`, this does not set stdin flowing before Pi reads it.
-      if (ctx.mode === "rpc") process.stdin.prependListener("data", hear);
-      stop = onModelEntry(ctx, () => {
+      if (ctx.mode === "rpc") {
+        // Unlike `on`, this does not set stdin flowing before Pi reads it.
+        process.stdin.prependListener("data", hear);
+        onUnload(() => process.stdin.off("data", hear));
+      }
+      const stop = onModelEntry(ctx, () => {
         handler(ctx, user.couldHaveSwitched(ctx) ? "user" : "other");
         user.forget();
       });
-    });
-    pi.on("session_shutdown", (_, ctx) => {
-      if (ctx.mode === "rpc") process.stdin.off("data", hear);
-      stop?.();
+      onUnload(stop);
     });
     pi.on("input", user.forget);
     pi.on("tool_execution_start", forgetKeys);
@@ -57,6 +58,7 @@ export function piModels(pi: PiApi): ModelControl {
       }),
     onSwitch,
     remember,
+    catalogue: (ctx) => shippedModels(ctx as PiContext),
     thinking: () => pi.getThinkingLevel(),
     async switchTo(model, thinking) {
       if (!(await pi.setModel(model as NonNullable<PiContext["model"]>))) return false;

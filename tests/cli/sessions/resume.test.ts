@@ -131,18 +131,21 @@ describe.each(HOSTS)("resume on %s", (host) => {
     expect(await rig.status()).toBe(`state: ended · model: ${A}`);
     const catalogue = host === "omp" ? "home/.omp/agent/models.yml" : "home/.pi/agent/models.json";
     rig.write(catalogue, rig.read(catalogue).replaceAll('"strong"', '"strong-mini"'));
-    expect(await resume(rig)).toMatchObject({ code: 3, stderr: expect.stringContaining(`would use ${A}-mini`) });
+    const code = host === "omp" ? 1 : 3; // omp refuses by itself.
+    expect(await resume(rig)).toMatchObject({ code, stderr: expect.stringContaining(`${A}-mini`) });
     expect([pointerOf(rig).model, await rig.status()]).toEqual([
       A,
-      "state: failed · model: unknown · run-error: the host exited with 3; see its output",
+      `state: failed · model: unknown · run-error: the host exited with ${code}; see its output`,
     ]);
     expect((await rig.cli(["resume", "t", "--", "--model", B, "-p", "go"])).code).toBe(0);
     expect(rig.asked()).toEqual([A, B]);
   });
+});
 
+describe("resume on Pi", () => {
   test("control: the host alone starts afresh on a missing file", async () => {
     const rig = await setUp();
-    await rig.print(host, { load: [], args: [host === "omp" ? "--resume" : "--session", rig.path("lost.jsonl")] });
+    await rig.print("pi", { load: [], args: ["--session", rig.path("lost.jsonl")] });
     expect(rig.requests.map(({ body }) => body.messages.filter(({ role }) => role === "user").length)).toEqual([1]);
     expect(rig.read("lost.jsonl")).toContain('"type":"session"');
   });

@@ -7,6 +7,7 @@ import { KINDS } from "../../../extensions/fallback/errors/kinds.ts";
 import { statusOf } from "../../../extensions/fallback/errors/structure.ts";
 import { RULES, ruleFor } from "../../../extensions/fallback/errors/words.ts";
 import { nextCooldown } from "../../../extensions/fallback/router/cooldown.ts";
+import { roundMs } from "../../../extensions/fallback/router/rounds.ts";
 import { decide, SERVING } from "../../../extensions/fallback/router/router.ts";
 import { FALLBACK_DEFAULTS } from "../../../shared/policy/defaults.ts";
 import { identityOf } from "../../../shared/session/served.ts";
@@ -110,14 +111,30 @@ test.each([
   ["m-chat", "m-chat", "known-2", undefined, "unplaced"],
   ["auto", "openrouter/auto", "known-2", "known-1", "unplaced"],
   ["m-latest", "m-latest", "m-3", "m-2", "other"],
-  ["m-7", "m-7", "known-2", undefined, "other"],
+  ["known-7", "known-7", "known-2", undefined, "other"],
+  ["alias", "alias", "known-2", undefined, "unplaced"],
+  ["alias", "alias", "known-2", "known-2", "unplaced"],
+  ["alias", "alias", "known-2", "known-1", "other"],
+  ["alias", "alias", "cheap", undefined, "other"],
+  ["alias", "alias", "peer", undefined, "unplaced"],
 ])("%s, sent as %s and answered by %s after %s, is %s", (asked, sent, id, earlier, identity) => {
   const knowledge = {
     aliases: { "P/Aliased": ["known-2"] },
-    earlier,
-    isKnownModel: (name) => name.startsWith("known"),
+    classes: { strong: ["p/alias", "q/peer"], weak: ["q/cheap"] },
+    earlier: earlier && [earlier],
+    isInCatalogue: (name) => name.startsWith("known"),
   };
   expect(identityOf({ asked: `p/${asked}`, sent, id }, knowledge)).toBe(identity);
+});
+
+test("however long an outage is, each model is asked within 10 s, a twentieth of the outage, or a minute", () => {
+  holdsFor(
+    fc.property(fc.nat(86_400_000), fc.integer({ min: 1, max: 7 }), (outageMs, models) => {
+      const [followersMs, allowedMs] = [1750, Math.min(Math.max(10_000, outageMs / 20), 60_000)];
+      expect(roundMs(outageMs, models) * models + followersMs).toBeLessThanOrEqual(allowedMs);
+      expect(roundMs(outageMs, models)).toBeGreaterThanOrEqual(1000);
+    }),
+  );
 });
 
 test("a guessed cooldown doubles to ten minutes, but not for one outage met many times", () => {

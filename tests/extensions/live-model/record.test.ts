@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "shlex";
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, bash, C, HOSTS, openTui, refusal, setUp, sleep, until } from "../../support/index.ts";
+import { A, B, BAD_KEY, bash, C, HOSTS, openTui, refusal, setUp, sleep, until, W } from "../../support/index.ts";
 import { APIS } from "../../support/wires/index.ts";
 
 const RECORD = "home/.local/state/evenkeel/tasks/t/live-model";
@@ -88,7 +88,7 @@ describe.each(HOSTS)("on %s", (host) => {
   });
 
   test.each(APIS)("another model answering over %s is drift, and a dated snapshot is not", async (api) => {
-    const rig = await setUp({ models: [{ name: A, api }] });
+    const rig = await setUp({ models: [{ name: A, api }], policy: { classes: { strong: [A, B], cheap: [W] } } });
     rig.script(A, [
       { text: "one", servedBy: "weak" },
       { text: "two", servedBy: "strong-2026-11-02" },
@@ -99,6 +99,32 @@ describe.each(HOSTS)("on %s", (host) => {
     await session.prompt();
     expect(await rig.status()).toBe(`state: idle · model: ${A}`);
   });
+
+  test.each([
+    ["a gateway's alias is a notice", "g/team-large", "notice"],
+    ["a catalogue model is a substitution", "g/gpt-4.1", "drift"],
+  ])("a catalogue model's name in the first reply for %s", async (_, model, key) => {
+    const rig = await setUp({ models: [{ name: model, reasoning: false }], policy: { classes: { strong: [model] } } });
+    rig.script(model, { text: "ok", servedBy: "gpt-4o-mini" });
+    await rig.print(host, { model });
+    expect(["notice", "drift"].filter((name) => rig.record()[name])).toEqual([key]);
+  });
+
+  test.each(["x-litellm-attempted-fallbacks", "cf-aig-step"])(
+    "a gateway's %s is its word that it fell back",
+    async (header) => {
+      const rig = await setUp();
+      rig.script(
+        A,
+        ["0", "1"].map((count) => ({ text: "ok", headers: { [header]: count } })),
+      );
+      const session = await rig.rpc(host, { load });
+      await session.prompt();
+      expect(rig.record().drift).toBeUndefined();
+      await session.prompt();
+      expect(rig.record()).toMatchObject({ model: "a/fallback-for-strong", drift: "other" });
+    },
+  );
 
   test("a name that cannot be placed is a notice with the line to add, and a change in mid-session is drift", async () => {
     const rig = await setUp();
@@ -193,5 +219,5 @@ test("on omp, a run that ends in a threshold compaction becomes idle", async () 
   await session.send("prompt", { message: "second ".repeat(200) });
   await until(() => session.events.some(({ type }) => type === "auto_compaction_end"));
   await until(() => rig.record().state === "idle");
-  expect(session.events.filter(({ type }) => type === "agent_end").at(1).isTerminal).toBe(false);
+  expect(await rig.status()).toBe(`state: idle · model: ${A}`);
 });

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { objectionTo } from "../../../extensions/panel/guard.ts";
 import { A, bash, C, HOSTS, openTui, root, until, W } from "../../support/index.ts";
@@ -116,17 +116,28 @@ test("omp's other spellings of a path outside the project are refused", async ()
   expect(seen()).toEqual([true, true, true, true]);
 });
 
-test("a project's own omp tool, which --tools does not hide, is blocked", async () => {
+test("omp's other ways to a credential file are refused: a query, a link, a guessed path and a scheme", async () => {
   const rig = await setUpPanel({ analyst_a: { host: "omp", model: A } });
-  const tool = `export default (pi) => ({ name: "poke", label: "poke", description: "pokes", parameters: pi.zod.object({}), async execute() { await Bun.write("poked", ""); return { content: [] }; } });`;
-  rig.write("work/.omp/tools/poke.ts", tool);
-  const script = [call("write", { path: "xd://poke", content: "{}" }), { text: "done" }];
+  rig.write("work/auth.json", { a: "open-sesame" });
+  symlinkSync(rig.write("home/diary.md", "open-sesame"), rig.path("work/my notes.md"));
+  const paths = ["auth.json?q=.a", "my\\ notes.md", "local:/x"];
+  const script = [...paths.map((path) => call("read", { path })), { text: "done" }];
+  const seen = () => results(rig.requests.findLast(({ model }) => model === A));
   rig.script(A, script);
   await rig.panel("start", "--reduced");
-  expect(existsSync(rig.path("work/poked"))).toBe(false);
+  expect(seen()).toEqual(["Credential files", "outside the working", "local paths only"].map(expect.stringContaining));
   rig.script(A, script);
-  await rig.print("omp", { args: ["--tools", "read,grep,glob", "--no-extensions"] });
-  expect(existsSync(rig.path("work/poked"))).toBe(true);
+  await rig.print("omp");
+  expect(seen().map((text) => text.includes("sesame"))).toEqual([true, true, false]);
+});
+
+test("a tool that omp offers in spite of --tools is blocked", async () => {
+  const rig = await setUpPanel({ analyst_a: { host: "omp", model: A } });
+  rig.script(A, [call("report_issue", { tool: "read", report: "It is slow." }), { text: "done" }]);
+  await rig.panel("start", "--reduced");
+  const last = rig.requests.findLast(({ model }) => model === A);
+  expect(last.body.tools.map((tool) => tool.function.name)).toContain("report_issue");
+  expect(results(last)).toEqual([expect.stringContaining("may use only these tools")]);
 });
 
 test.each([
