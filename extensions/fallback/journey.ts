@@ -55,6 +55,8 @@ export interface Journey {
 
 /** Each try of the real request leaves entries in the session, so a long wait goes on with pings. */
 const REAL_PROBES = 3;
+/** As long as those take. A process that has left them to others goes on with pings too. */
+const REAL_PROBES_MS = 14_000;
 export const PING_SECONDS = 60;
 export const PING = { role: "user", content: "Reply with OK.", timestamp: 0 } as const;
 
@@ -119,7 +121,8 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
 
   /** A failure of a request on the side, which says that the model is still down. */
   async function stillDown(ctx: Context, model: string, signal: AbortSignal | undefined): Promise<Failure | undefined> {
-    const target = waitsSoFar() > REAL_PROBES ? usableModel(ctx, model) : undefined;
+    const isLong = "outage" in state && state.outage.waitedMs > REAL_PROBES_MS && !cooldownOf(model)?.stated;
+    const target = isLong || waitsSoFar() > REAL_PROBES ? usableModel(ctx, model) : undefined;
     const reported = target && (await ping?.(ctx, target, signal));
     const failure = reported && assess(reported, policy.current().fallback, Date.now());
     return failure && KINDS[failure.kind].heals ? failure : undefined;

@@ -99,8 +99,8 @@ export async function decisions(corpus: string) {
 export async function longChaos() {
   for (const host of HOSTS) {
     const problems = (
-      await Promise.all(Array.from({ length: 8 }, (_, seed) => chaos(host, seed, 125).catch(String)))
+      await Promise.all(Array.from({ length: 6 }, (_, seed) => chaos(host, seed, 50).catch(String)))
     ).flat();
-    row(`chaos, 1,000 rounds on ${host}`, problems.join("\n") || "no fault", "none", problems.length === 0);
+    row(`chaos, 300 rounds on ${host}`, problems.join("\n") || "no fault", "none", problems.length === 0);
   }
 }

@@ -42,21 +42,53 @@ async function open(rig: Rig, host: HostName, name: string, text: string, load: 
   return Object.assign(turn, { choose });
 }
 
+/** A bare session and one with evenkeel, of the same long conversation. */
+async function openBoth(rig: Rig, host: HostName, entries: number) {
+  rig.configure(host, { compaction: { enabled: false } });
+  rig.write("work/notes.txt", "notes");
+  const text = await conversation(rig, host, entries);
+  return { bare: await open(rig, host, "bare", text, []), ours: await open(rig, host, "ours", text, ["suite"]) };
+}
+
+/** From one request of a run to the next, around a tool call. */
+const toolTurn = (rig: Rig, turn: () => Promise<number>, model: string) => async () => {
+  rig.script(model, [READ, { text: "ok" }]);
+  await turn();
+  return rig.requests[1].at - rig.requests[0].at;
+};
+
+/** From a refusal that follows a tool call, to the equal's request. */
+export async function hopInMidRun() {
+  for (const host of HOSTS) {
+    for (const entries of [300, 3000]) {
+      await withRig({}, async (rig) => {
+        const { bare, ours } = await openBoth(rig, host, entries);
+        await pairs(WARM_UP, toolTurn(rig, bare, A), toolTurn(rig, ours, A));
+        const hop = async () => {
+          await sleep(1100);
+          await pairs(2, toolTurn(rig, bare, A), toolTurn(rig, ours, A));
+          rig.script(A, [READ, retryAfter(1)]);
+          await ours();
+          if (rig.asked().join() !== [A, A, B].join()) throw new Error(`not a hop: ${rig.asked()}`);
+          const took = rig.requests[2].at - rig.requests[1].at;
+          return { took, turn: await toolTurn(rig, bare, A)() };
+        };
+        const hops = [];
+        for (let count = 0; count < HOPS; count++) hops.push(await hop());
+        const [turn, took] = [median(hops.map((one) => one.turn)), median(hops.map((one) => one.took))];
+        const figures = `${(took / turn).toFixed(2)} tool turns: ${ms(took)} against ${ms(turn)}`;
+        row(`a hop in mid-run, ${host}, ${entries} entries`, figures, "2", took / turn <= 2);
+      });
+    }
+  }
+}
+
 export async function longSession() {
   for (const host of HOSTS) {
     for (const entries of [1000, 10_000]) {
       await withRig({}, async (rig) => {
-        rig.configure(host, { compaction: { enabled: false } });
-        const text = await conversation(rig, host, entries);
-        const bare = await open(rig, host, "bare", text, []);
-        const ours = await open(rig, host, "ours", text, ["suite"]);
-        rig.write("work/notes.txt", "notes");
-        /** From one request of a run to the next, around a tool call. */
-        const withTool = (turn: () => Promise<number>, model: string) => async () => {
-          rig.script(model, [READ, { text: "ok" }]);
-          await turn();
-          return rig.requests[1].at - rig.requests[0].at;
-        };
+        const { bare, ours } = await openBoth(rig, host, entries);
+        const withTool = (turn: () => Promise<number>, model: string) => toolTurn(rig, turn, model);
         const compare = async (name: string, baseline: () => Promise<number>, turn: () => Promise<number>) => {
           await pairs(WARM_UP, baseline, turn);
           const [theirs, guarded] = await pairs(PAIRS, baseline, turn);

@@ -6,7 +6,7 @@ import { panel, sessions, status } from "./commands.ts";
 import { excerpt } from "./excerpt.ts";
 import { decisions, failover, longChaos } from "./failover.ts";
 import { startup } from "./host-cost.ts";
-import { longSession } from "./long-session.ts";
+import { hopInMidRun, longSession } from "./long-session.ts";
 import { night } from "./night.ts";
 
 const SECTIONS = {
@@ -16,6 +16,7 @@ const SECTIONS = {
   chaos: longChaos,
   startup,
   long: longSession,
+  hop: hopInMidRun,
   status,
   sessions,
   excerpt,

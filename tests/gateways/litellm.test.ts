@@ -1,16 +1,16 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { collectAlerts, sendThrough, startLiteLlm } from "../support/gateways.ts";
-import { bash, HOSTS, OVERLOADED, openRig, refusal, setUp } from "../support/index.ts";
+import { bash, HOSTS, OVERLOADED, openRig, type Rig, refusal, setUp } from "../support/index.ts";
 
 const BEHIND = {
   large: "one/gpt-5",
-  peer: "two/gpt-4.1",
-  cheap: "three/gpt-4o-mini",
-  "with-fallback": "four/gpt-4.1",
+  peer: "two/gpt-5.1",
+  cheap: "three/gpt-5-nano",
+  "with-fallback": "four/gpt-5.1",
   claude: "five/claude-sonnet-4-5",
 };
 const OK = { text: "ok" };
-let upstream;
+let upstream: Rig;
 let port: number;
 
 beforeAll(async () => {
@@ -77,7 +77,7 @@ describe.each(HOSTS)("on %s", (host) => {
     expect((await rig.print(host, rig.launch)).code).toBe(0);
     expect(upstream.asked().at(-1)).toBe(BEHIND.cheap);
     expect((await rig.alerts()).trim().split("\n")).toEqual([
-      expect.stringContaining("gpt-4o-mini, which nobody chose"),
+      expect.stringContaining("gpt-5-nano, which nobody chose"),
     ]);
     expect((await rig.events()).filter((event) => event === "substituted")).toHaveLength(1);
   });

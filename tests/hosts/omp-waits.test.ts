@@ -16,7 +16,10 @@ const PLAN = [
 test.each([
   ["the ask form", { replies: [ASK] }],
   ["another extension's dialog", { extension: opening('confirm("Sure?", "Really?")') }],
-  ["another extension's search", { extension: opening('searchSelect("Which?", ["one", "two"])') }],
+  [
+    "another extension's search",
+    { extension: opening('searchSelect("Which?", { search: async () => ({ items: [] }) })') },
+  ],
   ["an approval", { args: ["--approval-mode", "always-ask"] }],
   ["a plan review", { replies: PLAN, prompt: "/plan tidy up" }],
 ])("%s", async (_, { replies = [bash("true")], extension, args = [], prompt = "hello" }) => {

@@ -71,7 +71,7 @@ export function startNginx(rig: Rig, port: number, locations = "") {
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
     (kind) => `${kind}_temp_path ${rig.path("tmp")};`,
   );
-  const config = `daemon off; master_process off; pid ${rig.path("nginx.pid")}; events {}
+  const config = `${process.getuid() === 0 ? "user root root;" : ""} daemon off; master_process off; pid ${rig.path("nginx.pid")}; events {}
     http { access_log off; proxy_buffering off; ${temporary.join(" ")}
       limit_req_zone $server_port zone=slow:1m rate=1r/m;
       server { listen 127.0.0.1:${port}; ${locations.replaceAll("PASS;", upstream)} location / { ${upstream} } } }`;
