@@ -61,6 +61,7 @@ task:
 compaction:
   methodOrder:
     - remote
-    - snapcompact
     - handoff
+    - snapcompact
+    - spotlight
     - shake

@@ -9,6 +9,7 @@ const [SOL, SONNET, OPUS] = ["openai/gpt-5.6-sol", "anthropic/claude-sonnet-5", 
 const named = { models: [SOL, SONNET, OPUS].map((name) => ({ name })) };
 const overlay = (name: string) => ["--config", root(`overlays/${name}.yml`)];
 const alone = (args: string[], model = A) => ({ load: [], args, model });
+const PLAN_TODO = { tool: { name: "todo", args: { op: "init", list: [{ phase: "Work", items: ["Do it"] }] } } };
 const BRIEFLY = refusal(401, "Invalid API key retry-after-ms=300");
 
 async function askedWith(rig: Rig, args: string[], model = A) {
@@ -72,8 +73,8 @@ describe("pins.yml", () => {
 
   test.each([true, false])("prewalk hands over to smol only without it (pinned: %s)", async (pinned) => {
     const rig = await setUp();
-    rig.configure("omp", { modelRoles: { smol: W }, prewalk: { enabled: true }, todo: { enabled: false } });
-    rig.script(A, [{ tool: { name: "write", args: { path: "x.txt", content: "x" } } }, { text: "done" }]);
+    rig.configure("omp", { modelRoles: { smol: W }, prewalk: { enabled: true } });
+    rig.script(A, [PLAN_TODO, { tool: { name: "write", args: { path: "x.txt", content: "x" } } }, { text: "done" }]);
     expect((await askedWith(rig, pinned ? overlay("pins") : [])).includes(W)).toBe(!pinned);
   });
 });

@@ -6,6 +6,8 @@ import { openLab } from "./lab.ts";
 import { connectRpc } from "./rpc.ts";
 import { ASKING_EXTENSION, CLASS, failedTrials } from "./trials.ts";
 
+const ANSWER_START = "evenkeel: policy: ";
+
 export async function lostOn(host: HostName): Promise<string[]> {
   const lab = await openLab(CLASS.map((name) => ({ name, probed: true })));
   try {
@@ -18,8 +20,8 @@ export async function lostOn(host: HostName): Promise<string[]> {
     const extensions = [packagePath("entry.mjs"), lab.write("asking.mjs", ASKING_EXTENSION)];
     const command = [host, ...extensions.flatMap((file) => ["-e", file]), "--model", CLASS[0], "--mode", "rpc"];
     const rpc = connectRpc(lab.start(command, { env }));
-    const said = await rpc.slash("/evenkeel").catch(messageOf);
-    if (!said.includes("evenkeel: policy: ")) return [`${host} does not load evenkeel: ${errorLine(said)}`];
+    const said = await rpc.slash("/evenkeel", ANSWER_START).catch(messageOf);
+    if (!said.startsWith(ANSWER_START)) return [`${host} does not load evenkeel: ${errorLine(said)}`];
     const admitted = said.split("\n").flatMap((line) => /^lost: (.*)/.exec(line)?.[1] ?? []);
     const shown = await failedTrials({ provider: lab.provider, rpc, recordFile });
     return [...admitted, ...shown].map((loss) => `on this ${host}, ${loss}`);

@@ -14,8 +14,8 @@ export interface Rpc {
   events: RpcEvent[];
   /** Gives the host's response. */
   send(type: string, fields?: object, timeoutMs?: number): Promise<RpcEvent>;
-  /** Runs a slash command, and gives the notice that it shows. */
-  slash(command: string): Promise<string>;
+  /** Runs a slash command, and gives the first notice from then on that starts with `start`. */
+  slash(command: string, start?: string): Promise<string>;
   /** What has happened lately, for an error message. */
   story(): string;
 }
@@ -37,10 +37,11 @@ export function connectRpc({ child, output }: Running): Rpc {
     return until(response, story, timeoutMs);
   }
 
-  async function slash(message: string): Promise<string> {
+  async function slash(command: string, start = ""): Promise<string> {
     const from = events.length;
-    await send("prompt", { message });
-    return (await until(() => events.slice(from).find(({ method }) => method === "notify"), story)).message ?? "";
+    await send("prompt", { message: command });
+    const isAnswer = ({ method, message = "" }: RpcEvent): boolean => method === "notify" && message.startsWith(start);
+    return (await until(() => events.slice(from).find(isAnswer), story)).message ?? "";
   }
 
   return { events, send, slash, story };

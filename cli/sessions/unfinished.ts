@@ -11,7 +11,8 @@ const IN_DOUBT =
   "These calls were under way, and their outcome is unknown. Each may have run in full, in part or not at all, or may still be running, so check before you repeat it:";
 
 /** A host that is told to stop gives each call that it cuts short an error for a result. */
-const CUT_SHORT = /^\[?((Command|Operation|Tool execution was) (aborted|cancelled)|Tool was not executed)/m;
+const CUT_SHORT =
+  /^(\[(aborted|cancelled)\]|\[?(Command|Operation|Tool execution was) (aborted|cancelled)|\[?Tool was not executed)/m;
 
 /**
  * Undefined if the last prompt was answered, or there was none. An extension's message may or may not ask for an

@@ -34,6 +34,8 @@ export interface Knowledge extends Pick<Policy, "aliases" | "classes"> {
   earlier?: string[];
   /** Whether the host ships with a model of this id. */
   isInCatalogue(id: string): boolean;
+  /** Whether the user has a model of this id. */
+  isConfigured(id: string): boolean;
 }
 
 function isInAnotherClass({ asked, id }: Served, classes: Policy["classes"]): boolean {
@@ -41,7 +43,8 @@ function isInAnotherClass({ asked, id }: Served, classes: Policy["classes"]): bo
   return holders.length > 0 && !holders.some((members) => isAmong(members, asked));
 }
 
-export function identityOf(served: Served, { aliases, classes, earlier, isInCatalogue }: Knowledge): Identity {
+export function identityOf(served: Served, knowledge: Knowledge): Identity {
+  const { aliases, classes, earlier, isInCatalogue, isConfigured } = knowledge;
   const { asked, sent, id } = served;
   const listed = Object.entries(aliases).flatMap(([model, ids]) => (sameName(model, asked) ? ids : []));
   // A last word such as `:cloud` or `:groq` chooses a route.
@@ -52,7 +55,7 @@ export function identityOf(served: Served, { aliases, classes, earlier, isInCata
   if (isChange || isInAnotherClass(served, classes)) return "other";
   // A gateway's alias, like an Azure deployment, has whatever name its owner gave it.
   const isFixed = !MOVING.test(sent) && !/^azure/i.test(asked) && isInCatalogue(sent);
-  return isFixed && isInCatalogue(id) ? "other" : "unplaced";
+  return isFixed && (isInCatalogue(id) || isConfigured(id)) ? "other" : "unplaced";
 }
 
 export function aliasAdvice({ asked, id }: Served): string {
@@ -88,6 +91,7 @@ export function onIdentified({ host, policy }: Setup, handler: Handler<Served & 
       ...policy.current(),
       earlier: first.isOver ? first.ids : undefined,
       isInCatalogue: (name) => isInCatalogue(ctx, name),
+      isConfigured: (name) => ctx.modelRegistry.getAll().some((model) => sameWeights(model.id, name)),
     });
     if (identity !== "other" && !first.isOver) first.ids.push(id);
     // Where a reply has both a gateway's alias and the real name, the alias says nothing.

@@ -21,7 +21,7 @@ export interface Assignment {
 
 function claimant(): string {
   const { pid, start } = thisProcess();
-  return `${pid} ${start}`;
+  return `${pid}/${start}`.replaceAll(" ", "-");
 }
 
 /** The variables that this process was given on purpose, as against those that an ancestor has already claimed. */

@@ -31,7 +31,7 @@ test.each([
   const tui = await openTui(rig, "omp", { args: extension ? ["-e", rig.write("other.mjs", extension)] : args });
   await tui.type(prompt);
   await until(() => rig.record().state === "blocked", tui.screen);
-  expect((await rig.cli(["status", "--check"])).code).toBe(1);
+  expect((await rig.cli(["status", "--check"])).code, await tui.screen()).toBe(1);
   await until(async () => rig.record().state !== "blocked" || void (await tui.key("Escape")), tui.screen);
 });
 

@@ -51,12 +51,12 @@ test("an equal is allowed, its own chain is not followed out, and the next promp
   expect(await rig.status()).toBe(`state: idle · model: ${A}`);
 });
 
-test("context promotion, which has no event, is stopped too", async () => {
+test("context promotion, which has no event, is stopped too, and an equal is asked instead", async () => {
   const rig = await setUp({ models: [{ name: A, contextWindow: 50_000, contextPromotionTarget: W }] });
   rig.configure("omp", { contextPromotion: { enabled: true } });
   rig.script(A, refusal(400, "This model's maximum context length is 50000 tokens."));
-  expect((await rig.print("omp")).code).toBe(1);
-  expect(rig.asked()).toEqual([A]);
+  expect((await rig.print("omp")).code).toBe(0);
+  expect(rig.asked()).toEqual([A, B]);
 });
 
 test.each([

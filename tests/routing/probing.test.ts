@@ -32,10 +32,7 @@ test.each([
   await until(() => asking() === 4);
   expect(tasks.filter((task) => rig.record(task).state === "working")).not.toEqual([]);
   await Promise.all(runs);
-  expect(
-    rig
-      .asked()
-      .slice(from + 4)
-      .filter((model) => model === A).length,
-  ).toBeLessThanOrEqual(1);
+  // The round that came before the equal's, and one worker's try at going back.
+  const later = rig.asked().slice(from + 4);
+  expect(later.filter((model) => model === A).length).toBeLessThanOrEqual(2);
 });

@@ -90,7 +90,7 @@ describe.each(HOSTS)("on %s", (host) => {
     await session.send("abort");
     await run;
     await until(() => rig.record().state !== "working");
-    expect(rig.record()).toMatchObject({ state: "failed", error: expect.stringMatching(/^429:? Rate limit reached$/) });
+    expect(rig.record()).toMatchObject({ state: "failed", error: expect.stringMatching(/^429:? Rate limit reached/) });
     expect(rig.asked()).toEqual([A]);
   });
 
@@ -151,9 +151,9 @@ describe.each(HOSTS)("on %s", (host) => {
     const session = await rig.rpc(host);
     await session.send("prompt", { message: "first" });
     await until(() => rig.requests.length);
-    await session.send("follow_up", { message: "a follow-up" });
+    await session.send("follow_up", { message: "the queued prompt" });
     await until(() => rig.requests.length > 1 && rig.record().state === "idle");
-    expect(rig.requests.map(({ raw }) => raw.includes("a follow-up"))).toEqual([false, true]);
+    expect(rig.requests.map(({ raw }) => raw.includes("the queued prompt"))).toEqual([false, true]);
     expect(session.events.filter(({ type }) => type === "auto_retry_start")).toEqual([]);
   });
 

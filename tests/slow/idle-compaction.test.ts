@@ -6,7 +6,7 @@ test("omp's real idle timer is put off while the work is unfinished, and /compac
   const rig = await setUpJudged(
     "omp",
     { defer: true },
-    { idleEnabled: true, idleThresholdTokens: 50_000, idleTimeoutSeconds: 60 },
+    { idleEnabled: true, idleThresholdTokens: 50_000, idleTimeoutSeconds: 60, idleMethodOrder: ["soft"] },
   );
   rig.script(JEV, NO);
   rig.turns([SMALL, LARGE]);

@@ -13,8 +13,8 @@ export function promptOf({ body }): string {
   return text.slice(text.indexOf("# Brief")).trim();
 }
 
-export async function setUpPanel(panel: object = {}) {
-  const rig = await setUp({ policy: { panel: { ...SEATS, ...panel } } });
+export async function setUpPanel(panel: object = {}, classes?: object) {
+  const rig = await setUp({ policy: { panel: { ...SEATS, ...panel }, ...(classes && { classes }) } });
   rig.script(A, { text: "first finding" });
   rig.script(B, { text: "second finding" });
   rig.script(C, { text: "the verdict" });

@@ -56,7 +56,8 @@ export function watchRequest(
 
   function onFailure(text: string, status?: number): void {
     isStreaming = false;
-    if (!endsByItself) attempt(() => cutShort(text, status));
+    // omp takes minutes to read an error of megabytes.
+    if (!endsByItself || text.length >= ERROR_CHARS) attempt(() => cutShort(text, status));
   }
 
   /** omp has said that it will send again. Before a stream has begun, it is only looking for a way to connect. */

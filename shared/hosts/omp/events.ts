@@ -13,7 +13,7 @@ const IDLE_POLL_MS = 25;
 const RUN_POLL_MS = 200;
 
 /** Calls `handler` once at the end of each run. omp's own word for that is often missing. */
-function onSettled(omp: OmpApi, endOfRun: EndOfRun, handler: (ctx: OmpContext) => void): void {
+function onSettled(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, handler: (ctx: OmpContext) => void): void {
   let run: "none" | "under way" | "retrying" = "none";
   let timer: ReturnType<OmpContext["setTimeout"]> | undefined;
   const settle = (ctx: OmpContext): void => {
@@ -24,12 +24,13 @@ function onSettled(omp: OmpApi, endOfRun: EndOfRun, handler: (ctx: OmpContext) =
   const settleOnceIdle = (ctx: OmpContext, afterMs: number): void => {
     if (timer) ctx.clearTimer(timer);
     if (run !== "under way") return;
+    const isIdle = (): boolean => ctx.isIdle() && !internals.session()?.isCompacting;
     timer = ctx.setTimeout(
-      () => (run === "under way" && ctx.isIdle() ? settle(ctx) : settleOnceIdle(ctx, RUN_POLL_MS)),
+      () => (run === "under way" && isIdle() ? settle(ctx) : settleOnceIdle(ctx, RUN_POLL_MS)),
       afterMs,
     );
   };
-  // A compaction on request aborts the run without a word.
+  // A compaction on request aborts the run without a word, and a newer omp takes it up again afterwards.
   omp.on("agent_start", (_, ctx) => {
     run = "under way";
     settleOnceIdle(ctx, RUN_POLL_MS);
@@ -84,7 +85,7 @@ export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfR
     main = isSubagent(ctx) ? undefined : ctx;
   });
   const relay = (handler: Handler) => (_: unknown, ctx: OmpContext) => (main ? handler(ctx) : undefined);
-  const afterRun = shared<void>((handler) => onSettled(omp, endOfRun, (ctx) => main && handler(ctx)));
+  const afterRun = shared<void>((handler) => onSettled(omp, internals, endOfRun, (ctx) => main && handler(ctx)));
 
   return {
     onSession(handler) {
@@ -131,9 +132,18 @@ export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfR
       });
     }),
     onProgress(handler) {
+      // A tool also sends updates with nothing new in them: a shell loop that hangs sends a trace of each round.
+      const outputs = new Map<string, string>();
       omp.on("message_update", handler);
-      omp.on("tool_execution_update", handler);
-      omp.on("tool_execution_end", handler);
+      omp.on("tool_execution_update", ({ toolCallId, partialResult }) => {
+        const output = textOf({ role: "toolResult", content: (partialResult as Partial<Message>)?.content });
+        if (output !== outputs.get(toolCallId)) handler();
+        outputs.set(toolCallId, output);
+      });
+      omp.on("tool_execution_end", ({ toolCallId }) => {
+        outputs.delete(toolCallId);
+        handler();
+      });
     },
     onCompacted: (handler) => omp.on("session_compact", (event, ctx) => (main ? handler(ctx, event) : undefined)),
     onExit: (handler) =>

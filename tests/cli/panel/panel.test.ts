@@ -87,7 +87,7 @@ test.each([
   ],
   ["the deadline passes", { deadline_seconds: 5 }, STALL, "deadline of 5 s"],
 ])("an analyst stands down when %s", async (_, panel, reply, why) => {
-  const rig = await setUpPanel({ analyst_b: { host: "pi", model: B }, ...panel });
+  const rig = await setUpPanel({ analyst_b: { host: "pi", model: B }, ...panel }, { strong: [A, B], weak: [W] });
   rig.script(A, reply);
   expect(await rig.panel("start")).toMatchObject(outcome(1, new RegExp(`stood down: analyst_a .*${why}`)));
   expect(rig.count(C)).toBe(0);

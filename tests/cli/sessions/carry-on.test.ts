@@ -235,6 +235,7 @@ test.each([
 
 test("omp's reminder of open todos is unfinished work", async () => {
   const rig = await setUp();
+  rig.configure("omp", { todo: { enabled: true, reminders: true } });
   const todo = { name: "todo", args: { op: "init", list: [{ phase: "Work", items: ["Do it"] }] } };
   rig.script(A, [{ tool: todo }, { text: "That will do." }, { end: "stall" }, { text: "finished" }]);
   const worker = rig.start(rig.cliCommand(runArgs("omp", "--no-title", "-p", "the marker")));

@@ -123,6 +123,7 @@ test.each([
     classes: { strong: ["p/alias", "q/peer"], weak: ["q/cheap"] },
     earlier: earlier && [earlier],
     isInCatalogue: (name) => name.startsWith("known"),
+    isConfigured: () => false,
   };
   expect(identityOf({ asked: `p/${asked}`, sent, id }, knowledge)).toBe(identity);
 });

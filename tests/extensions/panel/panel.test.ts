@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { objectionTo } from "../../../extensions/panel/guard.ts";
 import { A, bash, C, HOSTS, openTui, root, until, W } from "../../support/index.ts";
@@ -125,7 +125,9 @@ test("omp's other ways to a credential file are refused: a query, a link, a gues
   const seen = () => results(rig.requests.findLast(({ model }) => model === A));
   rig.script(A, script);
   await rig.panel("start", "--reduced");
-  expect(seen()).toEqual(["Credential files", "outside the working", "local paths only"].map(expect.stringContaining));
+  expect(seen()).toEqual(
+    ["Credential files", "outside the working", "local paths only"].map((words) => expect.stringContaining(words)),
+  );
   rig.script(A, script);
   await rig.print("omp");
   expect(seen().map((text) => text.includes("sesame"))).toEqual([true, true, false]);
