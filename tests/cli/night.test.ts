@@ -180,12 +180,14 @@ test.each([
   [{ delayMs: 6000 }, ["stalled"]],
 ])("an omp subagent's output is its task's progress (%#)", async (pace, alerts) => {
   const rig = await setUpAlerts({ quiet_seconds: 3 });
-  rig.configure("omp", { modelRoles: { task: C, smol: A }, async: { enabled: false } });
+  rig.configure("omp", { modelRoles: { task: C, smol: B } });
   const task = { name: "task", args: { context: "none", tasks: [{ name: "Kid", agent: "task", task: "say hi" }] } };
-  rig.script(A, (request) => (request.body.tools && !rig.asked().includes(C) ? { tool: task } : OK));
-  rig.script(C, [{ ...pace, ...bash("true") }, OK]);
+  // The turn ends while the subagent works in the background.
+  rig.script(A, [{ tool: task }, OK]);
+  const subagentTurns = [{ ...pace, ...bash("true") }];
+  rig.script(C, ({ raw }) => (raw.includes("Complete assignment") && subagentTurns.shift()) || OK);
   expect((await rig.print("omp")).code).toBe(0);
-  expect([rig.asked().includes(C), rig.events().map(({ event }) => event)]).toEqual([true, alerts]);
+  expect([subagentTurns, rig.events().map(({ event }) => event)]).toEqual([[], alerts]);
 });
 
 test("fifty tasks that die together send a few alerts, and `status --watch` notices them", async () => {

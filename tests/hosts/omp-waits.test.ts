@@ -30,8 +30,9 @@ test.each([
   });
   const tui = await openTui(rig, "omp", { args: extension ? ["-e", rig.write("other.mjs", extension)] : args });
   await tui.type(prompt);
-  await until(() => rig.record().state === "blocked", tui.screen);
-  expect((await rig.cli(["status", "--check"])).code, await tui.screen()).toBe(1);
+  // omp also opens waits that it answers itself within a moment.
+  await until(async () => rig.record().state === "blocked" && (await rig.cli(["status", "--check"])).code, tui.screen);
+  expect(rig.record()).toMatchObject({ state: "blocked", activity: "dialog" });
   await until(async () => rig.record().state !== "blocked" || void (await tui.key("Escape")), tui.screen);
 });
 

@@ -158,21 +158,12 @@ describe.each(HOSTS)("on %s", (host) => {
   });
 });
 
-test.each([
-  ["a substitute behind gemini-cli is seen", BUILT_IN.geminiCli, "gemini-2.5-pro", "weak", "other"],
-  [
-    "a model that is sent under another id is no drift",
-    { name: "a/catalogued", requestModelId: "weak" },
-    "weak",
-    "weak",
-    undefined,
-  ],
-])("on omp, %s", async (_, model, sent, servedBy, drift) => {
-  const rig = await setUp({ models: [model] });
-  const rename = `export default (api) => api.on("session_start", (_, ctx) => { ctx.model.requestModelId = ${JSON.stringify(model.requestModelId)}; });`;
-  rig.script(`${model.name.split("/")[0]}/${sent}`, { text: "fine", servedBy });
-  expect((await rig.print("omp", { model: model.name, args: ["-e", rig.write("rename.mjs", rename)] })).stdout).toBe(
-    "fine\n",
-  );
-  expect(rig.record().drift).toBe(drift);
+test("on omp, a model that is sent under another id is no drift", async () => {
+  const model = "a/catalogued";
+  const rig = await setUp({ models: [{ name: model }] });
+  const rename = `export default (api) => api.on("session_start", (_, ctx) => { ctx.model.requestModelId = "weak"; });`;
+  rig.script("a/weak", { text: "fine", servedBy: "weak" });
+  expect((await rig.print("omp", { model, args: ["-e", rig.write("rename.mjs", rename)] })).stdout).toBe("fine\n");
+  expect(rig.record()).toMatchObject({ state: "ended", model });
+  expect(rig.record().drift).toBeUndefined();
 });

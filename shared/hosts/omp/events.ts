@@ -16,6 +16,9 @@ const RUN_POLL_MS = 200;
 function onSettled(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, handler: (ctx: OmpContext) => void): void {
   let run: "none" | "under way" | "retrying" = "none";
   let timer: ReturnType<OmpContext["setTimeout"]> | undefined;
+  // A run is still active while it waits for a subagent or a command in the background.
+  const isIdle = (ctx: OmpContext): boolean =>
+    ctx.isIdle() && !internals.session()?.isRunActive && !internals.session()?.isCompacting;
   const settle = (ctx: OmpContext): void => {
     if (run === "none") return;
     run = "none";
@@ -24,9 +27,8 @@ function onSettled(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, handle
   const settleOnceIdle = (ctx: OmpContext, afterMs: number): void => {
     if (timer) ctx.clearTimer(timer);
     if (run !== "under way") return;
-    const isIdle = (): boolean => ctx.isIdle() && !internals.session()?.isCompacting;
     timer = ctx.setTimeout(
-      () => (run === "under way" && isIdle() ? settle(ctx) : settleOnceIdle(ctx, RUN_POLL_MS)),
+      () => (run === "under way" && isIdle(ctx) ? settle(ctx) : settleOnceIdle(ctx, RUN_POLL_MS)),
       afterMs,
     );
   };

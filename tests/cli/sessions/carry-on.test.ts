@@ -235,16 +235,16 @@ test.each([
 
 test("omp's reminder of open todos is unfinished work", async () => {
   const rig = await setUp();
-  rig.configure("omp", { todo: { enabled: true, reminders: true } });
   const todo = { name: "todo", args: { op: "init", list: [{ phase: "Work", items: ["Do it"] }] } };
   rig.script(A, [{ tool: todo }, { text: "That will do." }, { end: "stall" }, { text: "finished" }]);
-  const worker = rig.start(rig.cliCommand(runArgs("omp", "--no-title", "-p", "the marker")));
-  worker.child.stdin.end();
+  // Under -p, omp gives no reminder.
+  const worker = await runRpc(rig, "omp", "--no-title");
+  await worker.send("prompt", { message: "the marker" });
   await until(() => rig.requests.length === 3 && readFileSync(pointerOf(rig).file, "utf8").includes("Reminder 1/"));
   worker.kill();
   await worker.finished;
-  await rig.cli(["resume", "t", "--continue"]);
-  expect(rig.requests[3].raw).toContain("Carry on");
+  rig.start(rig.cliCommand(["resume", "t", "--continue"]));
+  expect((await until(() => rig.requests[3])).raw).toContain("Carry on");
 });
 
 test("omp's hook, approval and time limit hold across a resume", async () => {

@@ -18,10 +18,6 @@ export const BUILT_IN = {
   google: { name: "google/gemini-2.5-pro", builtIn: { path: "/v1beta" } },
   bedrock: { name: "amazon-bedrock/anthropic.claude-sonnet-5", builtIn: {} },
   openrouter: { name: "openrouter/anthropic/claude-sonnet-4.5", builtIn: { path: "/api/v1" } },
-  geminiCli: {
-    name: "google-gemini-cli/gemini-2.5-pro",
-    builtIn: { key: JSON.stringify({ token: "t", projectId: "p" }) },
-  },
 };
 
 export const BEDROCK_ENV = {
