@@ -185,7 +185,7 @@ test.each([
   // The turn ends while the subagent works in the background.
   rig.script(A, [{ tool: task }, OK]);
   const subagentTurns = [{ ...pace, ...bash("true") }];
-  rig.script(C, ({ raw }) => (raw.includes("Complete assignment") && subagentTurns.shift()) || OK);
+  rig.script(C, ({ raw }) => (raw.includes("trusted coding assistant") && subagentTurns.shift()) || OK);
   expect((await rig.print("omp")).code).toBe(0);
   expect([subagentTurns, rig.events().map(({ event }) => event)]).toEqual([[], alerts]);
 });
