@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, bash, C, type Options, refusal, root, setUp, until, W } from "../support/index.ts";
+import { A, B, BAD_KEY, bash, C, IS_OMP_18, type Options, refusal, root, setUp, until, W } from "../support/index.ts";
 import { filler } from "../support/jev.ts";
 import { runArgs, runRpc, runTask } from "../support/sessions.ts";
 
@@ -55,8 +55,8 @@ test("context promotion, which has no event, is stopped too, and an equal is ask
   const rig = await setUp({ models: [{ name: A, contextWindow: 50_000, contextPromotionTarget: W }] });
   rig.configure("omp", { contextPromotion: { enabled: true } });
   rig.script(A, refusal(400, "This model's maximum context length is 50000 tokens."));
-  expect((await rig.print("omp")).code).toBe(0);
-  expect(rig.asked()).toEqual([A, B]);
+  // Under -p, omp 18 exits before an equal can be asked.
+  expect([(await rig.print("omp")).code, rig.asked()]).toEqual(IS_OMP_18 ? [1, [A]] : [0, [A, B]]);
 });
 
 test.each([
@@ -251,7 +251,9 @@ describe("on an omp without the internals", () => {
     expect(rig.asked()).toEqual([A, A, B]);
   });
 
-  test("check tries each ability, and names one that fails although nothing is missing", async () => {
+  test("check and drill try each ability, and name one that fails although nothing is missing", {
+    timeout: 240_000,
+  }, async () => {
     const rig = await setUp();
     const { cli } = blinded(rig, "api.pi");
     const ignoringUs = `api.on("session_start", (_, { ui }) => {
@@ -269,9 +271,10 @@ describe("on an omp without the internals", () => {
       /^on this omp, an open dialog was not shown as `blocked` in a trial.\n(?!on this)/,
     );
     expect(await cli("check", "--host", "omp")).toMatchObject({ code: 1, stdout });
+    expect((await cli("drill", "--host", "omp")).stdout).toMatch(/^Lost: on this omp, an open dialog was not shown/m);
   });
 
-  test("check and drill say what is lost, and the drill fails", async () => {
+  test("check says what is lost", async () => {
     const rig = await setUp();
     const { cli } = blinded(rig, "{}");
     const lost = {
@@ -279,6 +282,5 @@ describe("on an omp without the internals", () => {
       stdout: expect.stringMatching(/on this omp, failover is left.*\n.*chains and pins cannot be set/),
     };
     expect(await cli("check", "--host", "omp")).toMatchObject(lost);
-    expect(await cli("drill", "--host", "omp", "--compare")).toMatchObject(lost);
   });
 });

@@ -73,6 +73,11 @@ describe.each(HOSTS)("on %s", (host) => {
   ])("%s, which no compaction mends, goes to an equal", async (_, traits, overflow) => {
     const rig = await setUp({ models: [{ name: A, ...traits }] });
     rig.script(A, overflow);
+    if (host === "omp" && IS_OMP_18) {
+      // Under -p, it exits before a failed run can be taken up again.
+      expect([(await rig.print(host)).code, rig.asked(), rig.record().state]).toEqual([1, [A], "failed"]);
+      return;
+    }
     expect(await rig.print(host)).toMatchObject({ code: 0, stdout: `answer from ${B}\n` });
     expect([rig.asked(), await rig.cooldowns()]).toEqual([[A, B], []]);
     expect((await rig.cli(["log", "t"])).stdout).not.toContain("failed");

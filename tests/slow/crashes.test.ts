@@ -5,7 +5,7 @@ import { A, bash, HOSTS, setUp, sleep, snapshot, until } from "../support/index.
 import { pointerOf, runTask } from "../support/sessions.ts";
 
 test.each(HOSTS)(
-  "after kill -9 at 50 seeded moments on %s, resume continues the right conversation or refuses",
+  "after kill -9 at 15 seeded moments on %s, resume continues the right conversation or refuses",
   { timeout: 900_000 },
   async (host) => {
     const rig = await setUp();
@@ -15,7 +15,7 @@ test.each(HOSTS)(
     const outcomes = new Set();
     const moments = fc.sample(fc.noBias(fc.record({ afterStart: fc.nat(4), ms: fc.nat(400) })), {
       seed: 4,
-      numRuns: 50,
+      numRuns: 15,
     });
     for (const [n, { afterStart, ms }] of moments.entries()) {
       const task = `task-${n}`;

@@ -9,8 +9,13 @@ export type SendSummary = (...request: ModelRequest) => Promise<OmpReply>;
 
 const DETOUR_API = "evenkeel-summary";
 
-/** A request's signal is what tells a summary from another request to the same model. */
-const summaries = new WeakMap<AbortSignal, SendSummary>();
+interface Summary {
+  signal: AbortSignal;
+  send: SendSummary;
+}
+
+/** For each model, the summaries that omp is about to send to it. A turn that is split has two at once. */
+const expected = new WeakMap<OmpModel, Summary[]>();
 const diverted = new WeakSet<AbortSignal>();
 /** The models whose `api` may give ours, each with a copy of itself as it was. */
 const trapped = new WeakMap<OmpModel, OmpModel>();
@@ -62,11 +67,21 @@ function setTrap(model: OmpModel, headers: OmpModel["headers"]): void {
   });
 }
 
-async function* detour(real: OmpModel, [, context, options]: ModelRequest): AsyncGenerator<OmpEvent> {
-  const send = options?.signal && summaries.get(options.signal);
-  if (!options?.signal || !send) return yield* await (await plainSender())(real, context, options);
-  diverted.add(options.signal);
-  const reply = await send(real, context, options);
+/**
+ * The summary that this request is, if it is one. Its signal tells. omp 18 replaces every signal on the way, so there
+ * it is the next request that does not come from the agent's loop.
+ */
+function takeSummary([model, , options = {}]: ModelRequest): Summary | undefined {
+  const summaries = expected.get(model) ?? [];
+  const index = summaries.findIndex(({ signal }) => signal === options.signal);
+  if (index >= 0) return summaries.splice(index, 1)[0];
+  return trapped.has(model) && !("convertToLlm" in options) ? summaries.shift() : undefined;
+}
+
+async function* detour(summary: Summary | undefined, ...request: ModelRequest): AsyncGenerator<OmpEvent> {
+  if (!summary) return yield* await (await plainSender())(...request);
+  diverted.add(summary.signal);
+  const reply = await summary.send(...request);
   yield reply.errorMessage
     ? { type: "error", reason: "error", error: reply }
     : { type: "done", reason: "stop", message: reply };
@@ -82,12 +97,14 @@ export async function divert(
   const headers = model.resolveHeaders ? await model.resolveHeaders(signal) : model.headers;
   registry.registerProvider(DETOUR_API, {
     api: DETOUR_API,
-    streamSimple(...request) {
-      const real = trapped.get(request[0]) ?? request[0];
-      return streamOf(detour(real, request)) as never;
+    streamSimple(asked, context, options) {
+      const summary = takeSummary([asked, context, options]);
+      return streamOf(detour(summary, trapped.get(asked) ?? asked, context, options)) as never;
     },
   });
-  summaries.set(signal, send);
+  // Those of an earlier trap were sent in another way, as a provider's own compaction is.
+  const others = (trapped.has(model) && expected.get(model)) || [];
+  expected.set(model, [...others, { signal, send }]);
   setTrap(model, headers);
 }
 

@@ -1,5 +1,6 @@
 // omp has no hook that can keep a failed run going. It can only be given a message, just as the run ends.
 import type { OmpApi, OmpContext } from "../types.ts";
+import { isOlderThan } from "./version.ts";
 
 export interface EndOfRun {
   /** `nextMessage` is asked at the end of each run. If it gives a text, the run goes on with that, hidden from the user. */
@@ -13,6 +14,8 @@ export function createEndOfRun(omp: OmpApi): EndOfRun {
   let nextMessage: Parameters<EndOfRun["goOnWith"]>[0] | undefined;
 
   function putOff(ctx: OmpContext): boolean {
+    // Under -p, omp 18 would start the next turn and exit, so that a failure would look like a crash.
+    if (!ctx.hasUI && isOlderThan(omp, "19")) return false;
     const content = nextMessage?.(ctx);
     if (content) omp.sendMessage({ customType: "evenkeel-retry", content, display: false }, { triggerTurn: true });
     return content !== undefined;

@@ -1,4 +1,4 @@
-name: Latest hosts
+name: Other hosts and gateways
 
 on:
   schedule:
@@ -12,6 +12,12 @@ jobs:
   routing:
     runs-on: ubuntu-latest
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { omp: latest, pi: latest }
+          - { omp: 18.2.3, pi: 0.87.1 }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -20,10 +26,10 @@ jobs:
           cache: npm
       - run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux
       - run: npm ci
-      - name: Install the latest omp and Pi
+      - name: Install omp and Pi
         run: |
-          omp=$(.ci/hosts omp latest)
-          pi=$(.ci/hosts pi latest)
+          omp=$(.ci/hosts omp ${{ matrix.omp }})
+          pi=$(.ci/hosts pi ${{ matrix.pi }})
           printf 'EVENKEEL_OMP=%s\nEVENKEEL_PI=%s\n' "$omp" "$pi" >>"$GITHUB_ENV"
       - run: npm run test:routing
 
