@@ -1,6 +1,19 @@
 // A host's ways of starting over without being a new task.
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, C, HOSTS, openTerminal, openTui, retryAfter, setUp, until, W } from "../support/index.ts";
+import {
+  A,
+  B,
+  BAD_KEY,
+  C,
+  HOSTS,
+  openTerminal,
+  openTui,
+  retryAfter,
+  setUp,
+  sleep,
+  until,
+  W,
+} from "../support/index.ts";
 import { pointerOf, runArgs, runTask } from "../support/sessions.ts";
 
 const events = async (rig) =>
@@ -22,7 +35,14 @@ async function onItsStandIn(host, failure) {
 }
 
 async function expectSameTask(rig, tui) {
-  await tui.type("again");
+  // A host that is still reloading drops what is typed.
+  await until(
+    async () =>
+      (await tui.screen()).includes("second-prompt") ||
+      void (await tui.write("second-prompt ").then(() => sleep(1000))),
+    tui.screen,
+  );
+  await tui.key("Enter");
   await tui.shows("reply 1");
   await until(() => rig.record().state === "idle");
   expect([rig.asked(), pointerOf(rig).model]).toEqual([[A, B, B], A]);
