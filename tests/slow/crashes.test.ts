@@ -13,16 +13,23 @@ test.each(HOSTS)(
       raw.includes("go on") ? { text: "done" } : { ...bash("true"), text: ["a", "b"], gapMs: 10 },
     );
     const outcomes = new Set();
-    const moments = fc.sample(fc.noBias(fc.record({ afterStart: fc.nat(4), ms: fc.nat(400) })), {
+    const stages = fc.constantFrom("launch", "pointer", "request");
+    const moments = fc.sample(fc.noBias(fc.record({ stage: stages, ms: fc.nat(400) })), {
       seed: 4,
       numRuns: 15,
     });
-    for (const [n, { afterStart, ms }] of moments.entries()) {
+    for (const [n, { stage, ms }] of moments.entries()) {
       const task = `task-${n}`;
       const worker = rig.start(rig.cliCommand(["run", task, "--", host, "--model", A, "-p", `marker-${n}.`]));
       worker.child.stdin.end();
-      // Most moments fall after the host has started, where there is something to lose.
-      await until(() => existsSync(rig.state("tasks", task, afterStart ? "pointer.json" : "")));
+      // A moment is counted from a stage, so that a slow machine reaches the later ones too.
+      await until(
+        {
+          launch: () => existsSync(rig.state("tasks", task)),
+          pointer: () => existsSync(rig.state("tasks", task, "pointer.json")),
+          request: () => rig.requests.some(({ raw }) => raw.includes(`marker-${n}.`)),
+        }[stage],
+      );
       await sleep(ms);
       worker.kill();
       await worker.finished;
