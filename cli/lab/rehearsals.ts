@@ -9,7 +9,7 @@ const refusal = (status: number, message: string): Reply => ({
   body: { error: { message: `${message} (scripted)` } },
 });
 const REJECTED = refusal(401, "Invalid API key");
-const UNAVAILABLE = refusal(503, "Service unavailable");
+export const UNAVAILABLE = refusal(503, "Service unavailable");
 const LIMITED = refusal(403, "Usage limit reached. Try again in 1s");
 const ANSWER: Reply = { text: "Hello." };
 

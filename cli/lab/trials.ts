@@ -1,6 +1,7 @@
 // One try of each ability that rests on a host's internals. A host may change how these behave and keep their names.
 import { type LiveRecord, readRecord } from "../../shared/state/record.ts";
-import type { Provider, Reply } from "./provider.ts";
+import type { Provider } from "./provider.ts";
+import { UNAVAILABLE } from "./rehearsals.ts";
 import type { Rpc } from "./rpc.ts";
 import { until } from "./until.ts";
 
@@ -10,7 +11,6 @@ export const ASKING_EXTENSION = `export default (api) =>
 
 const [FIRST, SECOND, THIRD] = CLASS;
 const PATIENCE_MS = 10_000;
-const UNAVAILABLE: Reply = { status: 503, body: { error: { message: "Service unavailable (scripted)" } } };
 
 interface Session {
   provider: Provider;
