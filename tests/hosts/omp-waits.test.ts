@@ -31,7 +31,10 @@ test.each([
   const tui = await openTui(rig, "omp", { args: extension ? ["-e", rig.write("other.mjs", extension)] : args });
   await tui.type(prompt);
   // omp also opens waits that it answers itself within a moment.
-  await until(async () => rig.record().state === "blocked" && (await rig.cli(["status", "--check"])).code, tui.screen);
+  await until(
+    async () => rig.record().state === "blocked" && (await rig.cli(["status", "--check"])).code === 1,
+    tui.screen,
+  );
   expect(rig.record()).toMatchObject({ state: "blocked", activity: "dialog" });
   await until(async () => rig.record().state !== "blocked" || void (await tui.key("Escape")), tui.screen);
 });

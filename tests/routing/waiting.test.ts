@@ -90,7 +90,10 @@ describe.each(HOSTS)("on %s", (host) => {
     await session.send("abort");
     await run;
     await until(() => rig.record().state !== "working");
-    expect(rig.record()).toMatchObject({ state: "failed", error: expect.stringMatching(/^429:? Rate limit reached/) });
+    expect(rig.record()).toMatchObject({
+      state: "failed",
+      error: expect.stringMatching(/^429:? Rate limit reached( retry-after-ms=200000)?$/),
+    });
     expect(rig.asked()).toEqual([A]);
   });
 
