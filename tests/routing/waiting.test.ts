@@ -162,10 +162,11 @@ describe.each(HOSTS)("on %s", (host) => {
 
   test("a class that is all limited while on the stand-in shows as waiting", async () => {
     const rig = await setUp();
-    rig.script(A, [retryAfter(3), OK]);
-    rig.script(B, [bash("true"), retryAfter(22)]);
+    rig.script(A, [retryAfter(100), OK]);
+    rig.script(B, [bash("true"), retryAfter(200)]);
     const run = rig.print(host);
     await until(() => rig.record().state === "waiting");
+    await rig.cli(["cooldowns", A, "--clear"]);
     expect((await run).code).toBe(0);
     expect(rig.asked()).toEqual([A, B, B, A]);
   });
