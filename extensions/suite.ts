@@ -1,7 +1,7 @@
 // Every extension in one bundle.
-import { defineExtension } from "../shared/extension.ts";
 import type { Api } from "../shared/hosts/types.ts";
-import { HOME_FLAG, LAUNCH_FLAG } from "../shared/session/task.ts";
+import { defineExtension } from "../shared/session/extension.ts";
+import { HOME_FLAG, LAUNCH_FLAG } from "../shared/task/assignment.ts";
 import compaction from "./compaction/index.ts";
 import fallback from "./fallback/index.ts";
 import liveModel from "./live-model/index.ts";

@@ -23,14 +23,9 @@ export function nameOf(model: { provider: string; id: string }): string {
   return `${model.provider}/${model.id}`;
 }
 
-/** Every request compares the same few names dozens of times. */
-const keys = new Map<string, string>();
-
 /** What two spellings of one name have in common. */
 export function keyOf(selector: string): string {
-  const key = keys.get(selector) ?? parseSelector(selector).model.toLowerCase();
-  keys.set(selector, key);
-  return key;
+  return parseSelector(selector).model.toLowerCase();
 }
 
 export function sameName(a: string, b: string): boolean {

@@ -22,9 +22,16 @@ function tree(files: Record<string, string>) {
 test.each([
   ["cli/a.ts", "../extensions/panel/guard.ts", 1],
   ["extensions/panel/a.ts", "../../cli/command.ts", 1],
-  ["extensions/panel/a.ts", "../fallback/driver.ts", 1],
+  ["extensions/panel/a.ts", "../fallback/failover.ts", 1],
   ["shared/a.ts", "../extensions/panel/guard.ts", 1],
   ["extensions/panel/a.ts", "../../shared/state/panel.ts", 0],
+  ["shared/hosts/omp/a.ts", "../../session/model.ts", 1],
+  ["shared/task/a.ts", "../hosts/types.ts", 1],
+  ["shared/policy/a.ts", "../task/state.ts", 1],
+  ["shared/state/a.ts", "../policy/load.ts", 1],
+  ["shared/text/a.ts", "../state/read.ts", 1],
+  ["shared/a.ts", "./state/read.ts", 1],
+  ["shared/session/a.ts", "../text/text.ts", 0],
 ])("the linter's answer to %s importing %s is %s", (file, target, code) => {
   const path = tree({ [file]: `export { x } from "${target}";\n` });
   cpSync(root("biome.json"), path("biome.json"));
@@ -33,6 +40,19 @@ test.each([
     encoding: "utf8",
   });
   expect([status, stderr.includes("noRestrictedImports")]).toEqual([code, code === 1]);
+});
+
+test("the linter rejects a circle of imports, even of types alone", () => {
+  const path = tree({
+    "shared/state/a.ts": 'import type { B } from "./b.ts";\nexport type A = B[];\n',
+    "shared/state/b.ts": 'import type { A } from "./a.ts";\nexport type B = { a: A };\n',
+  });
+  cpSync(root("biome.json"), path("biome.json"));
+  const { stderr } = spawnSync(root("node_modules/.bin/biome"), ["lint", "--vcs-enabled=false"], {
+    cwd: path(),
+    encoding: "utf8",
+  });
+  expect(stderr).toContain("noImportCycles");
 });
 
 test("only the code that connects to a host asks which one it is", () => {

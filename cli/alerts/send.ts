@@ -3,8 +3,8 @@ import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Alert, noteDelivery, queuedAlerts } from "../../shared/state/alerts.ts";
 import { readLock, releaseLock, takeLock } from "../../shared/state/lock.ts";
-import { isAlive, thisProcess } from "../../shared/state/owner.ts";
 import { statePath } from "../../shared/state/paths.ts";
+import { isAlive, thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { deliver } from "./deliver.ts";
 

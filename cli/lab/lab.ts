@@ -17,7 +17,8 @@ import { killStragglers } from "./stragglers.ts";
 import type { Wire } from "./wire.ts";
 
 const DEADLINE_MS = 110_000;
-const [REMOVALS, REMOVAL_MS] = [20, 250];
+const REMOVALS = 20;
+const REMOVAL_MS = 250;
 
 export interface LabOptions {
   prefix?: string;
@@ -25,7 +26,7 @@ export interface LabOptions {
   wires?: Wire[];
 }
 
-export interface Launch {
+export interface RunOptions {
   env?: Record<string, string | undefined>;
   cwd?: string;
   deadlineMs?: number;
@@ -55,8 +56,8 @@ export interface Lab {
   /** Sets omp's global configuration, or Pi's settings. */
   configure(host: HostName, settings: object): void;
   /** `omp`, `pi`, `node` and `bun` are on the lab's PATH. */
-  start(command: string[], launch?: Launch): Running;
-  run(command: string[], launch?: Launch): Promise<Finished>;
+  start(command: string[], launch?: RunOptions): Running;
+  run(command: string[], launch?: RunOptions): Promise<Finished>;
   close(): Promise<void>;
 }
 
@@ -80,7 +81,7 @@ function launchIn(
   root: string,
   env: Record<string, string>,
   [program = "", ...args]: string[],
-  launch: Launch,
+  launch: RunOptions,
 ): Running {
   const child = spawn(program, args, {
     cwd: launch.cwd ?? join(root, "work"),
@@ -122,7 +123,7 @@ export async function openLab(
     write(HOMES[host].settingsFile, { ...HOMES[host].quiet(providers), ...settings });
   }
 
-  function start(command: string[], launch: Launch = {}): Running {
+  function start(command: string[], launch: RunOptions = {}): Running {
     const started = launchIn(root, env, command, launch);
     running.add(started);
     started.child.on("close", () => running.delete(started));

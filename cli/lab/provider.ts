@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { buffer as readBody } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt, isRecord } from "../../shared/state/read.ts";
+import { attempt, isObject } from "../../shared/state/read.ts";
 import { type Answer, COMPLETIONS, type Wire } from "./wire.ts";
 
 const KEEP_ALIVE_MS = 100;
@@ -131,7 +131,7 @@ export async function startProvider(wires: Wire[]): Promise<Provider> {
     const wire = wires.find(({ path }) => path.test(url)) ?? COMPLETIONS;
     const raw = String(wire.decode?.(bytes, headers) ?? bytes);
     const body: unknown = attempt(() => JSON.parse(raw));
-    if (!url.startsWith("/") || !isRecord(body)) {
+    if (!url.startsWith("/") || !isObject(body)) {
       refused.push(url);
       return void response.writeHead(403).end("refused by the lab");
     }

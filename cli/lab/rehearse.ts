@@ -6,7 +6,7 @@ import { isAmong } from "../../shared/models.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { packagePath } from "../installed.ts";
-import { type Finished, type Lab, type Launch, openLab } from "./lab.ts";
+import { type Finished, type Lab, openLab, type RunOptions } from "./lab.ts";
 import { READ_A_FILE, type Rehearsal, WEAK } from "./rehearsals.ts";
 
 const PROMPT = "Say hello.";
@@ -59,7 +59,7 @@ async function crashAndResume(
   lab: Lab,
   [host = "", ...args]: string[],
   model: string,
-  launch: Launch,
+  launch: RunOptions,
 ): Promise<Finished> {
   const cli = [process.execPath, packagePath("dist/cli.mjs")];
   lab.provider.script(model, [READ_A_FILE, { end: "stall" }, { text: "Hello." }]);

@@ -2,8 +2,8 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Policy } from "../../shared/policy/load.ts";
-import { identify, isAlive, isAnotherLiveProcess, presenceOf, thisProcess } from "../../shared/state/owner.ts";
 import type { Panel } from "../../shared/state/panel.ts";
+import { identify, isAlive, isAnotherLiveProcess, presenceOf, thisProcess } from "../../shared/state/processes.ts";
 import { say } from "../command.ts";
 import { packagePath } from "../installed.ts";
 import { validPolicy } from "../policy/valid.ts";

@@ -7,12 +7,12 @@ import { sameName } from "../../shared/models.ts";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import { type Policy, withoutHops } from "../../shared/policy/load.ts";
 import { readLock } from "../../shared/state/lock.ts";
-import { identify, isAlive } from "../../shared/state/owner.ts";
 import { type Member, type Panel, panelPath } from "../../shared/state/panel.ts";
 import { taskPath } from "../../shared/state/paths.ts";
+import { identify, isAlive } from "../../shared/state/processes.ts";
 import { attempt, readText } from "../../shared/state/read.ts";
 import { readReport } from "../../shared/state/report.ts";
-import type { Owner } from "../../shared/state/schema.ts";
+import type { ProcessId } from "../../shared/state/schema.ts";
 import { writeText } from "../../shared/state/write.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { packagePath } from "../installed.ts";
@@ -71,7 +71,7 @@ export async function startMember(panel: Panel, name: SeatName, member: Member, 
 }
 
 /** Ends a member, and the commands that it is running. */
-export async function stopMember(owner: Owner): Promise<void> {
+export async function stopMember(owner: ProcessId): Promise<void> {
   for (const signal of ["SIGTERM", "SIGKILL"]) {
     if (isAlive(owner)) attempt(() => process.kill(-owner.pid, signal));
     for (let waited = 0; waited < GRACE_MS && isAlive(owner); waited += POLL_MS) await sleep(POLL_MS);

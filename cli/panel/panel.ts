@@ -1,9 +1,9 @@
 // evenkeel panel
-import { panelReportFile } from "../../shared/session/task.ts";
-import { isAlive } from "../../shared/state/owner.ts";
 import { findPanel, type Panel } from "../../shared/state/panel.ts";
 import { statePath } from "../../shared/state/paths.ts";
+import { isAlive } from "../../shared/state/processes.ts";
 import { listFolder } from "../../shared/state/read.ts";
+import { panelReportFile } from "../../shared/task/assignment.ts";
 import { FLAG, parse, Refusal, report, TEXTS, table, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
 import { drive } from "./drive.ts";

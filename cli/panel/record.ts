@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SEAT_NAMES, type SeatName } from "../../shared/policy/defaults.ts";
 import { readLock, releaseLock, takeLock } from "../../shared/state/lock.ts";
-import { isAlive, thisProcess } from "../../shared/state/owner.ts";
 import { findPanel, type Member, type Panel, panelPath, writePanel } from "../../shared/state/panel.ts";
+import { isAlive, thisProcess } from "../../shared/state/processes.ts";
 import { Refusal } from "../command.ts";
 
 const LOCK_POLL_MS = 20;

@@ -7,7 +7,7 @@ import type { Policy } from "../../shared/policy/load.ts";
 import type { Seating } from "../../shared/state/panel.ts";
 import { Refusal } from "../command.ts";
 
-export interface Bench {
+export interface Availability {
   policy: Policy;
   /** For seats that the policy leaves open. */
   defaultHost: HostName;
@@ -16,7 +16,7 @@ export interface Bench {
 
 export type Lineup = { analyst_a: Seating; analyst_b?: Seating; judge: Seating };
 
-function candidatesFor(name: SeatName, { policy, defaultHost }: Bench): Seating[] {
+function candidatesFor(name: SeatName, { policy, defaultHost }: Availability): Seating[] {
   const [firstClass] = Object.keys(policy.classes);
   const seats = policy.panel[name] ?? (firstClass === undefined ? undefined : { host: defaultHost, class: firstClass });
   if (!seats) {
@@ -50,34 +50,36 @@ function notIndependent(a: Seating, b: Seating): Refusal {
 }
 
 /** The best candidate for one seat, given the analysts who are already seated. */
-export function fillSeat(name: SeatName, seated: Seating[], bench: Bench): Seating {
+export function fillSeat(name: SeatName, seated: Seating[], availability: Availability): Seating {
   const twinOf = (seating: Seating): Seating | undefined =>
     seated.find(({ model }) => sameWeights(model, seating.model));
   // An analyst must differ, even if that means a model that is cooling down. A judge had better be ready.
   const twinPenalty = name === "judge" ? 1 : 4;
   const choice = best(
-    candidatesFor(name, bench),
-    (seating) => (twinOf(seating) ? twinPenalty : 0) + (bench.isReady(seating) ? 0 : 2),
+    candidatesFor(name, availability),
+    (seating) => (twinOf(seating) ? twinPenalty : 0) + (availability.isReady(seating) ? 0 : 2),
   );
   const twin = twinOf(choice);
   if (twin && name !== "judge") throw notIndependent(twin, choice);
   return choice;
 }
 
-export function chooseLineup(bench: Bench, reduced: boolean): Lineup {
+export function chooseLineup(availability: Availability, reduced: boolean): Lineup {
   if (reduced) {
-    const only = fillSeat("analyst_a", [], bench);
-    return { analyst_a: only, judge: fillSeat("judge", [only], bench) };
+    const only = fillSeat("analyst_a", [], availability);
+    return { analyst_a: only, judge: fillSeat("judge", [only], availability) };
   }
   // The first seat's favourite may be the only model that the second can take.
-  const rivals = candidatesFor("analyst_b", bench);
+  const rivals = candidatesFor("analyst_b", availability);
   const leavesRoom = (seating: Seating, ready: boolean): boolean =>
-    rivals.some((rival) => !sameWeights(rival.model, seating.model) && (!ready || bench.isReady(rival)));
+    rivals.some((rival) => !sameWeights(rival.model, seating.model) && (!ready || availability.isReady(rival)));
   const analyst_a = best(
-    candidatesFor("analyst_a", bench),
+    candidatesFor("analyst_a", availability),
     (seating) =>
-      (leavesRoom(seating, false) ? 0 : 4) + Number(!bench.isReady(seating)) + Number(!leavesRoom(seating, true)),
+      (leavesRoom(seating, false) ? 0 : 4) +
+      Number(!availability.isReady(seating)) +
+      Number(!leavesRoom(seating, true)),
   );
-  const analyst_b = fillSeat("analyst_b", [analyst_a], bench);
-  return { analyst_a, analyst_b, judge: fillSeat("judge", [analyst_a, analyst_b], bench) };
+  const analyst_b = fillSeat("analyst_b", [analyst_a], availability);
+  return { analyst_a, analyst_b, judge: fillSeat("judge", [analyst_a, analyst_b], availability) };
 }

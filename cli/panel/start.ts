@@ -10,7 +10,7 @@ import { FLAG, parse, Refusal, report, say, TEXT, UsageError } from "../command.
 import { chooseHosts } from "../installed.ts";
 import { safeName } from "../names.ts";
 import { validPolicy } from "../policy/valid.ts";
-import { benchOf } from "./bench.ts";
+import { availabilityOf } from "./availability.ts";
 import { drive } from "./drive.ts";
 import { caveatsOf, lineupOf } from "./present.ts";
 import { membersOf } from "./record.ts";
@@ -40,7 +40,7 @@ function readQuestion(typed: string | undefined, file: string | undefined): stri
 }
 
 function planPanel(id: string, policy: Policy, reduced: boolean): Panel {
-  const { analyst_a, analyst_b, judge } = chooseLineup(benchOf(policy), reduced);
+  const { analyst_a, analyst_b, judge } = chooseLineup(availabilityOf(policy), reduced);
   const member = (seat: Seating, label?: string): Member => ({ seat, label, runs: 0, spent: { tokens: 0, cost: 0 } });
   const [first, second] = analyst_b && randomInt(2) ? ["B", "A"] : ["A", "B"];
   return {

@@ -2,11 +2,11 @@
 import { readFileSync } from "node:fs";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { presenceOf } from "../../shared/state/owner.ts";
 import { type Member, type Panel, panelPath, writePanel } from "../../shared/state/panel.ts";
+import { presenceOf } from "../../shared/state/processes.ts";
 import { writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
-import { benchOf } from "./bench.ts";
+import { availabilityOf } from "./availability.ts";
 import { resultOf, startMember, stopMember } from "./members.ts";
 import { verdictOf } from "./present.ts";
 import { analystsOf, isReady, membersOf, runningIn, spentBy } from "./record.ts";
@@ -107,7 +107,7 @@ export function override(panel: Panel, { retry, rejudge, accept: accepted = [] }
     if (!member.result || isReady(member) || !(name === "judge" ? rejudge : retry)) continue;
     // The policy may have been mended since, or another candidate may be ready now.
     const others = analystsOf(panel).flatMap(([other, { seat }]) => (other === name ? [] : seat));
-    member.seat = fillSeat(name, others, benchOf(policy));
+    member.seat = fillSeat(name, others, availabilityOf(policy));
     vacate(member);
   }
 }

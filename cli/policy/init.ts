@@ -25,7 +25,8 @@ function classesIn(written: string[]): Record<string, string[]> {
 }
 
 async function writePolicy(choices: Choices): Promise<void> {
-  const [file, text] = [policyPath(), await starterWith(choices)];
+  const file = policyPath();
+  const text = await starterWith(choices);
   makeFolder(dirname(file));
   try {
     writeFileSync(file, text, { flag: "wx", mode: 0o600 });

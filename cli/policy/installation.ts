@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { quote } from "shlex";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
-import { isRecord, readJson, realPath } from "../../shared/state/read.ts";
+import { isObject, readJson, realPath } from "../../shared/state/read.ts";
 import { packagePath } from "../installed.ts";
 import { ask } from "./ask-host.ts";
 
 export type Installation = { is: "missing" | "current" } | { is: "outdated"; folder: string };
 
-const field = (folder: string, file: string, key: string): unknown => readJson(join(folder, file), isRecord)?.[key];
+const field = (folder: string, file: string, key: string): unknown => readJson(join(folder, file), isObject)?.[key];
 const installArgs = (host: HostName): string[] => [...PROFILES[host].packages.install, realPath(packagePath(""))];
 
 export async function installationIn(host: HostName): Promise<Installation> {

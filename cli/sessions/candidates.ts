@@ -2,7 +2,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
-import { textOf } from "../../shared/session/branch.ts";
+import { textOf } from "../../shared/hosts/branch.ts";
 import { taskPath } from "../../shared/state/paths.ts";
 import { supersededPointers, validPointer } from "../../shared/state/pointer.ts";
 import { attempt, listFolder } from "../../shared/state/read.ts";

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { HOSTS, PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import type { Pointer, Unusable } from "../../shared/state/pointer.ts";
-import { attempt, isRecord, READ_NO_LINK } from "../../shared/state/read.ts";
+import { attempt, isObject, READ_NO_LINK } from "../../shared/state/read.ts";
 
 export const NOT_WRITTEN = "not written yet";
 
@@ -44,7 +44,7 @@ export function readHeader(file: string): Header | string {
   for (const host of HOSTS) {
     const header: unknown = attempt(() => JSON.parse(lines[PROFILES[host].headerLine] ?? ""));
     if (
-      isRecord(header) &&
+      isObject(header) &&
       header.type === "session" &&
       typeof header.id === "string" &&
       typeof header.cwd === "string"

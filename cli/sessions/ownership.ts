@@ -1,8 +1,8 @@
 // Taking a task over.
 import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
-import { presenceOf, thisProcess } from "../../shared/state/owner.ts";
 import { taskPath } from "../../shared/state/paths.ts";
-import type { Owner } from "../../shared/state/schema.ts";
+import { presenceOf, thisProcess } from "../../shared/state/processes.ts";
+import type { ProcessId } from "../../shared/state/schema.ts";
 import { ownersOf } from "../../shared/state/task-files.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { Refusal } from "../command.ts";
@@ -15,7 +15,7 @@ function inUse(task: string, pid?: number): Refusal {
   );
 }
 
-function outOfSight(task: string, { pid, start }: Owner): Refusal {
+function outOfSight(task: string, { pid, start }: ProcessId): Refusal {
   const owner = `its owner (pid ${pid} on ${oneLine(start.split("@")[1] ?? "this machine")}) cannot be seen from here, and may still be alive`;
   return new Refusal(
     3,

@@ -7,10 +7,10 @@ import { startSender } from "../../shared/session/incident.ts";
 import { queuedAlerts } from "../../shared/state/alerts.ts";
 import { appendHistory, readHistory } from "../../shared/state/history.ts";
 import { readLock, takeLock } from "../../shared/state/lock.ts";
-import { isAlive, thisProcess } from "../../shared/state/owner.ts";
 import { panelOfTask } from "../../shared/state/panel.ts";
 import { statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer } from "../../shared/state/pointer.ts";
+import { isAlive, thisProcess } from "../../shared/state/processes.ts";
 import { leaveWake } from "../../shared/state/task-files.ts";
 import { messageOf, printable, timestamp } from "../../shared/text/text.ts";
 import { noticeIncidents } from "../alerts/notice.ts";
@@ -56,7 +56,8 @@ async function start(task: string): Promise<Outcome> {
 
 async function revive(task: string): Promise<Outcome | undefined> {
   // Starting the others has taken time.
-  const [[status], pointer] = [readTasks({ task }), validPointer(task)];
+  const [status] = readTasks({ task });
+  const pointer = validPointer(task);
   const revival = status && revivalOf(status, pointer, triesIn(readHistory(task)), Date.now());
   if (!revival) return undefined;
   if (revival.action === "wait") return { task, action: "waiting", detail: `until ${timestamp(revival.until)}` };

@@ -1,10 +1,9 @@
 // evenkeel resume
 import { existsSync, statSync } from "node:fs";
 import { isatty } from "node:tty";
+import { isHeadless } from "../../shared/hosts/branch.ts";
 import { optionWords } from "../../shared/hosts/launch-line.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { isHeadless } from "../../shared/session/branch.ts";
-import { unclaimed } from "../../shared/session/task.ts";
 import { appendHistory } from "../../shared/state/history.ts";
 import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
 import { type Pointer, readPointer, taskOfFile } from "../../shared/state/pointer.ts";
@@ -12,6 +11,7 @@ import { attempt, listFolder } from "../../shared/state/read.ts";
 import { amendRecord } from "../../shared/state/record.ts";
 import { clearInterrupted, leaveWake, takeWake } from "../../shared/state/task-files.ts";
 import { damageIn } from "../../shared/state/transcript.ts";
+import { unclaimed } from "../../shared/task/assignment.ts";
 import { nearest } from "../../shared/text/suggest.ts";
 import { FLAG, parse, print, Refusal, say, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";

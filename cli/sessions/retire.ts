@@ -1,10 +1,10 @@
 // evenkeel retire
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { noteDelivery } from "../../shared/state/alerts.ts";
-import { presenceOf } from "../../shared/state/owner.ts";
 import { panelOfTask, panelPath } from "../../shared/state/panel.ts";
 import { statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer } from "../../shared/state/pointer.ts";
+import { presenceOf } from "../../shared/state/processes.ts";
 import { listFolder } from "../../shared/state/read.ts";
 import { deleteExpired, KEPT_DAYS, listRetired, type Shelf, shelve } from "../../shared/state/retired.ts";
 import { makeFolder } from "../../shared/state/write.ts";

@@ -1,6 +1,6 @@
 // Whether `resume --all` is to carry a task on now. Pure.
-import { isHeadless } from "../../shared/session/branch.ts";
-import type { Happening } from "../../shared/state/history.ts";
+import { isHeadless } from "../../shared/hosts/branch.ts";
+import type { HistoryEvent } from "../../shared/state/history.ts";
 import type { Pointer } from "../../shared/state/pointer.ts";
 import type { TaskStatus } from "../status/tasks.ts";
 
@@ -13,7 +13,7 @@ export type Revival =
   { action: "start" | "wake" } | { action: "wait"; until: number } | { action: "leave"; why: string };
 
 /** The times of the tries since a person last started the task, or it last finished a run. */
-export function triesIn(history: Happening[]): number[] {
+export function triesIn(history: HistoryEvent[]): number[] {
   const fresh = history.findLastIndex(({ event }) => event === "finished" || event === "relaunched");
   return history.slice(fresh + 1).flatMap(({ event, at }) => (event === "retried" ? at : []));
 }

@@ -1,8 +1,8 @@
 // evenkeel run
 import { basename, resolve } from "node:path";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { unclaimed } from "../../shared/session/task.ts";
 import { readPointer } from "../../shared/state/pointer.ts";
+import { unclaimed } from "../../shared/task/assignment.ts";
 import { FLAG, parse, required } from "../command.ts";
 import { parseHost } from "../installed.ts";
 import { safeName } from "../names.ts";

@@ -1,6 +1,6 @@
 // What a session was in the middle of, and the prompt that carries it on.
-import type { Block } from "../../shared/hosts/types.ts";
-import { textOf } from "../../shared/session/branch.ts";
+import { textOf } from "../../shared/hosts/branch.ts";
+import type { Block } from "../../shared/state/entries.ts";
 import { entriesOf } from "../../shared/state/transcript.ts";
 import { oneLine } from "../../shared/text/text.ts";
 

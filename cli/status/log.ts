@@ -1,7 +1,7 @@
 // evenkeel log
 import { existsSync } from "node:fs";
 import prettyMs from "pretty-ms";
-import { type Happening, readHistory } from "../../shared/state/history.ts";
+import { type HistoryEvent, readHistory } from "../../shared/state/history.ts";
 import { isSafeName, statePath, taskPath } from "../../shared/state/paths.ts";
 import { listFolder } from "../../shared/state/read.ts";
 import { printable, timestamp } from "../../shared/text/text.ts";
@@ -10,8 +10,8 @@ import { safeName } from "../names.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-type Entry = Happening & { task: string };
-type Total = NonNullable<Happening["used"]> & { model: string };
+type Entry = HistoryEvent & { task: string };
+type Total = NonNullable<HistoryEvent["used"]> & { model: string };
 
 function sinceOf(typed: string | undefined): number {
   if (typed === undefined) return 0;
@@ -73,7 +73,8 @@ export default function log(args: string[]): number {
     throw new Refusal(1, `there is no task ${named}; \`evenkeel status\` lists them`);
   const tasks = named ? [named] : listFolder(statePath("tasks")).filter(isSafeName);
   const entries = tasks.flatMap((task) => readHistory(task, since).map((one) => Object.assign(one, { task })));
-  const [events, totals] = [entries.filter(({ used }) => !used).sort((a, b) => a.at - b.at), totalsOf(entries)];
+  const events = entries.filter(({ used }) => !used).sort((a, b) => a.at - b.at);
+  const totals = totalsOf(entries);
   const dated = ({ version: _, at, until, ...rest }: Entry): object => ({
     at: timestamp(at),
     ...rest,

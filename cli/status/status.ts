@@ -1,8 +1,8 @@
 // evenkeel status
 import { fstatSync } from "node:fs";
-import { unclaimed } from "../../shared/session/task.ts";
 import { statePath } from "../../shared/state/paths.ts";
 import { attempt } from "../../shared/state/read.ts";
+import { unclaimed } from "../../shared/task/assignment.ts";
 import { type Command, FLAG, parse, print, Refusal, TEXT, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
 import { type Screen, statusLine, statusTable } from "./format.ts";

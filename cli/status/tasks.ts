@@ -3,9 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { parseSelector, sameName } from "../../shared/models.ts";
 import { deliveryErrors } from "../../shared/state/alerts.ts";
 import { readLock } from "../../shared/state/lock.ts";
-import { type Presence, presenceOf, presences } from "../../shared/state/owner.ts";
 import { isSafeName, recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
 import { type Pointer, readPointer } from "../../shared/state/pointer.ts";
+import { type Presence, presenceOf, presences } from "../../shared/state/processes.ts";
 import { attempt, listFolder } from "../../shared/state/read.ts";
 import {
   type Facts,
@@ -16,7 +16,7 @@ import {
   type State,
   wasCutOff,
 } from "../../shared/state/record.ts";
-import type { Owner } from "../../shared/state/schema.ts";
+import type { ProcessId } from "../../shared/state/schema.ts";
 import { earlierFailure, isInterrupted } from "../../shared/state/task-files.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { NOT_WRITTEN, sessionProblem } from "../sessions/inspect.ts";
@@ -74,7 +74,7 @@ interface Found {
   task: string;
   record?: LiveRecord;
   pointer?: Pointer;
-  owner?: Owner;
+  owner?: ProcessId;
   session?: string;
 }
 
@@ -108,7 +108,7 @@ function find(task: string, recordFile: string | undefined): Found | undefined {
 }
 
 /** A host that is still starting has no record of its own yet, but holds the lock. */
-function starterOf({ task, record, pointer }: Found): { owner?: Owner; presence: Presence } | undefined {
+function starterOf({ task, record, pointer }: Found): { owner?: ProcessId; presence: Presence } | undefined {
   const { holder, turn } = readLock(taskPath(task, "lock"));
   const isNewborn = (): boolean =>
     listFolder(taskPath(task)).every((name) => name === "lock") &&
@@ -208,7 +208,8 @@ export function readTasks({ task, recordFile, recorded }: Query): TaskStatus[] {
       const status = seen && describe(first, seen);
       if (status && status.state !== "dead") return status;
       // Since its record was read, the host may have exited in good order, or another may have begun to start.
-      const [starter, found] = [starterOf(first), find(first.task, recordFile)];
+      const starter = starterOf(first);
+      const found = find(first.task, recordFile);
       if (!found) return [];
       const latest = found.record ? presenceOf(found.record.owner) : "dead";
       if (!starter || latest !== "dead") return describe(found, latest);

@@ -8,7 +8,9 @@ import { type Format, render, screenOf, status } from "./status.ts";
 import { type Query, readTasks } from "./tasks.ts";
 
 const LOOK_MS = 500;
-const [HOME, CLEAR_LINE, CLEAR_BELOW] = ["\x1b[H", "\x1b[K", "\x1b[J"];
+const HOME = "\x1b[H";
+const CLEAR_LINE = "\x1b[K";
+const CLEAR_BELOW = "\x1b[J";
 
 function redraw(text: string): void {
   const lines = text.split("\n");
@@ -25,7 +27,8 @@ function printChanges(before: Map<string, string>, after: Map<string, string>): 
 
 async function watch(query: Query, format: Format): Promise<never> {
   const isTable = format === "text" && !query.task;
-  let [shown, lines] = ["", new Map<string, string>()];
+  let shown = "";
+  let lines = new Map<string, string>();
   for (; ; await sleep(LOOK_MS)) {
     const tasks = readTasks(query);
     await noticeIncidents(tasks);

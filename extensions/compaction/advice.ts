@@ -71,7 +71,8 @@ function afterIdle(before: Advice, checkpoint: Omit<Checkpoint, "stopReason">, n
 }
 
 function afterJudgment(odds: Odds, usage: Usage, { mode, token_budget }: Policy["compaction"]): Advised {
-  const [score, floor] = [scoreOf(odds), floorAt(usage, token_budget)];
+  const score = scoreOf(odds);
+  const floor = floorAt(usage, token_budget);
   const action = score < floor ? undefined : mode === "auto" ? "compact" : "hint";
   const advice: Advice = {
     activity: action === "compact" ? { is: "compacting" } : WATCHING,

@@ -1,10 +1,10 @@
 // Runs the advice for one session: asks the judge in the background, and compacts. It is loaded only on an opt-in.
-import type { Section, Setup } from "../../shared/extension.ts";
+import { isHeadless, newest } from "../../shared/hosts/branch.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
+import { notify, warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { isOptedIn, type Policy } from "../../shared/policy/load.ts";
-import { isHeadless, newest } from "../../shared/session/branch.ts";
-import { notify, warnOnce } from "../../shared/session/notify.ts";
+import type { Section, Setup } from "../../shared/session/extension.ts";
 import { secretsIn } from "../../shared/text/secrets.ts";
 import { errorLine, messageOf } from "../../shared/text/text.ts";
 import { type Access, judgeAccess } from "./access.ts";
@@ -41,7 +41,7 @@ async function explain(
 }
 
 /** Returns its lines for `/evenkeel`. */
-export function startAdviser({ host, owner, policy }: Setup, record: Metrics): Section {
+export function startAdviser({ host, sessionModel, policy }: Setup, record: Metrics): Section {
   const settings = (): Policy["compaction"] => policy.current().compaction;
   const compactNow = onHost(host, {
     omp: ({ api }) => connectOmp(api, tell, settings().defer),
@@ -103,7 +103,7 @@ export function startAdviser({ host, owner, policy }: Setup, record: Metrics): S
       .then((access) => access || warnOnce(ctx, `compaction timing is idle: ${NO_KEY}.`))
       .catch(() => undefined);
   });
-  owner.subscribe((ctx, { type }) => type === "switched" && tell(ctx, { type: "interrupted", reason: "model" }));
+  sessionModel.subscribe((ctx, { type }) => type === "switched" && tell(ctx, { type: "interrupted", reason: "model" }));
   host.onRun((ctx) => void tell(ctx, { type: "run" }));
   host.onReply((ctx, { stopReason }) => void tell(ctx, { type: "reply", stopReason }));
   host.onIdle((ctx) => {

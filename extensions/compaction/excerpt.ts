@@ -1,7 +1,7 @@
 // What the judge is shown: a bounded slice of the conversation, or nothing if it holds a secret.
 // Never the system prompt, thinking, images, attached files, or what goes into a tool or comes out of it.
-import type { Block, Message } from "../../shared/hosts/types.ts";
-import { type Branch, newestFirst } from "../../shared/session/branch.ts";
+import { type Branch, newestFirst } from "../../shared/hosts/branch.ts";
+import type { Block, Message } from "../../shared/state/entries.ts";
 import { namesCredentialFile } from "../../shared/text/credential-files.ts";
 import { holdsSecret } from "../../shared/text/secrets.ts";
 import { clip, wireBytes } from "./clip.ts";
@@ -52,7 +52,8 @@ function readsCredentials(message: Message): boolean {
 
 /** Both hosts put the launch line's `@files` into the user's own text. */
 function withoutAttachments(text: string): string {
-  const [start, end] = [text.indexOf('<file name="'), text.lastIndexOf("</file>")];
+  const start = text.indexOf('<file name="');
+  const end = text.lastIndexOf("</file>");
   return start < 0 || end < start
     ? text
     : `${text.slice(0, start)}[attached files]${text.slice(end + "</file>".length)}`;
@@ -73,7 +74,8 @@ export function buildExcerpt(branch: Branch, summary: string | undefined, knownS
   const messages = latestMessages(branch);
   const left = { user: BYTES.user, recent: BYTES.recent };
   const searched: string[] = [];
-  let [clipped, omitted] = [0, 0];
+  let clipped = 0;
+  let omitted = 0;
 
   function take(parts: string[], bytes: number): string {
     const piece = clip(parts, bytes);

@@ -1,7 +1,7 @@
 // Chooses a better moment for the host's own compaction, by asking the Jev judge whether the work is at a checkpoint.
-import { defineExtension, type Section } from "../../shared/extension.ts";
+import { warnOnce } from "../../shared/hosts/notify.ts";
 import { isOptedIn, type Policy } from "../../shared/policy/load.ts";
-import { warnOnce } from "../../shared/session/notify.ts";
+import { defineExtension, type Section } from "../../shared/session/extension.ts";
 import { metricsTo } from "./metrics.ts";
 
 export default defineExtension("compaction", async (setup) => {

@@ -2,7 +2,7 @@
 import { APIError, APITimeoutError, choice, TypeSafeClient } from "@typesafe-ai/sdk";
 import { COMPACTION_DEFAULTS } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { isRecord } from "../../shared/state/read.ts";
+import { isObject } from "../../shared/state/read.ts";
 import type { Access } from "./access.ts";
 import { wireBytes } from "./clip.ts";
 import type { Excerpt } from "./excerpt.ts";
@@ -50,7 +50,7 @@ export function requestFor(
 /** The probabilities, if they are of exactly the labels offered and add up. */
 function oddsIn(answer: unknown, question: { criteria: object }): Record<string, number> | undefined {
   const labels = Object.keys(question.criteria);
-  if (!isRecord(answer) || !isRecord(answer.probabilities) || !labels.includes(String(answer.choice))) return undefined;
+  if (!isObject(answer) || !isObject(answer.probabilities) || !labels.includes(String(answer.choice))) return undefined;
   const entries = Object.entries(answer.probabilities);
   const valid = entries.filter(
     (entry): entry is [string, number] =>
@@ -63,10 +63,11 @@ function oddsIn(answer: unknown, question: { criteria: object }): Record<string,
 }
 
 export function readReply(reply: unknown): Judgment {
-  if (!isRecord(reply) || !isRecord(reply.answers)) return { error: "invalid-answer" };
-  const [done, shape] = [oddsIn(reply.answers.done, QUESTIONS.done), oddsIn(reply.answers.shape, QUESTIONS.shape)];
+  if (!isObject(reply) || !isObject(reply.answers)) return { error: "invalid-answer" };
+  const done = oddsIn(reply.answers.done, QUESTIONS.done);
+  const shape = oddsIn(reply.answers.shape, QUESTIONS.shape);
   if (!done || !shape) return { error: "invalid-answer" };
-  const usage = isRecord(reply.usage) ? reply.usage : {};
+  const usage = isObject(reply.usage) ? reply.usage : {};
   const count = (value: unknown): number | null => (typeof value === "number" ? value : null);
   const inputTokens = count(usage.input_tokens);
   return {

@@ -1,8 +1,8 @@
 // JSON Lines for comparing timing policies. Numbers and fixed words only, never text from the conversation.
 import { appendFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { tryWrite } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
-import { tryWrite } from "../../shared/session/notify.ts";
 import { makeFolder } from "../../shared/state/write.ts";
 
 export type Note = [event: string, fields?: Record<string, string | number | boolean | null | undefined>];

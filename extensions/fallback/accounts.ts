@@ -1,10 +1,10 @@
 // Which account this process has with each provider, as a fingerprint that is too short to give a key away.
 import { setTimeout as sleep } from "node:timers/promises";
+import { findModel } from "../../shared/hosts/branch.ts";
 import type { Context, OmpContext } from "../../shared/hosts/types.ts";
 import { keyOf, splitName } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
-import { findModel } from "../../shared/session/branch.ts";
-import { attempt, isRecord } from "../../shared/state/read.ts";
+import { attempt, isObject } from "../../shared/state/read.ts";
 
 const FINGERPRINT_CHARS = 8;
 /** Asking may run a command or refresh a login. */
@@ -16,9 +16,9 @@ const known = processState("accounts", () => new Map<string, { account: string; 
 /** A login's token changes at each refresh, so one that names its account is known by that. */
 function identityIn(key: string): string {
   const claims: unknown = attempt(() => JSON.parse(Buffer.from(key.split(".")[1] ?? "", "base64url").toString()));
-  if (!isRecord(claims)) return key;
+  if (!isObject(claims)) return key;
   const openai = claims["https://api.openai.com/auth"];
-  return `${claims.sub} ${isRecord(openai) && openai.chatgpt_account_id}`;
+  return `${claims.sub} ${isObject(openai) && openai.chatgpt_account_id}`;
 }
 
 export function accountFor(model: string): string | undefined {

@@ -1,9 +1,10 @@
 // The models of a route, as the host and the fleet see them now.
-import type { Context, Entry, Model } from "../../shared/hosts/types.ts";
+import { findModel, newest, usableModel } from "../../shared/hosts/branch.ts";
+import { warnOnce } from "../../shared/hosts/notify.ts";
+import type { Context, Model } from "../../shared/hosts/types.ts";
 import { nameOf } from "../../shared/models.ts";
-import { findModel, newest, usableModel } from "../../shared/session/branch.ts";
-import { warnOnce } from "../../shared/session/notify.ts";
-import { promisedPause, restOf } from "./health.ts";
+import type { Entry } from "../../shared/state/entries.ts";
+import { cooldownInForce, promisedPause } from "./health.ts";
 import type { Candidate } from "./router/plan.ts";
 
 /** Room for the reply, and for a tokenizer that counts differently. */
@@ -34,7 +35,7 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
   let tokens: number | undefined;
   let images: boolean | undefined;
   const models = names.map((name) => usableModel(ctx, name));
-  // Where the widest has no room, none has, so it is spared a count that makes Pi rebuild the conversation.
+  // The largest window needs no token count, which would make Pi rebuild the conversation.
   const widest = Math.max(...[ctx.model, ...models].map((model) => model?.contextWindow ?? 0));
   const hasRoom = (model: Model): boolean => {
     if (model.contextWindow === widest) return true;
@@ -57,6 +58,6 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
       images ??= hasImages(ctx);
       return !images;
     };
-    return [{ model, fits, cooling: restOf(model, now)?.kind, pausedUntil: promisedPause(model, now) }];
+    return [{ model, fits, cooldownKind: cooldownInForce(model, now)?.kind, pausedUntil: promisedPause(model, now) }];
   });
 }

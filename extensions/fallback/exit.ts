@@ -1,6 +1,6 @@
-// Both hosts drop some errors before they try a cure, such as compacting. If that fails too, `-p` would exit 0.
+// Both hosts drop some errors before they try a recovery, such as compacting. If that fails too, `-p` would exit 0.
 import { writeSync } from "node:fs";
-import type { Host } from "../../shared/hosts/types.ts";
+import type { Host } from "../../shared/hosts/host.ts";
 import { errorLine } from "../../shared/text/text.ts";
 
 export function failPrintRunsThatFail({ onReply, onExit }: Host, isRouted: () => boolean): void {

@@ -1,8 +1,8 @@
 // What this process knows about each model: its own failures, and the fleet's as advice.
+import { tryWrite } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { keyOf } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
-import { tryWrite } from "../../shared/session/notify.ts";
 import {
   type Cooldown,
   claimProbe,
@@ -19,28 +19,17 @@ import { nextCooldown } from "./router/cooldown.ts";
 
 const own = processState("cooldowns", () => new Map<string, { cooldown: Cooldown; shared: boolean }>());
 
-/** One decision asks a dozen times, so what was read stands until the event loop turns or this process changes it. */
-const read = processState("cooldowns-read", () => new Map<string, ReturnType<typeof listCooldowns>>());
-
-function fleetsOf(model: string): ReturnType<typeof listCooldowns> {
-  if (read.size === 0) setImmediate(() => read.clear());
-  const cooldowns = read.get(model) ?? listCooldowns(model);
-  read.set(model, cooldowns);
-  return cooldowns;
-}
-
 function remove(cooldowns: { file: string }[]): void {
   attempt(() => cooldowns.forEach(removeCooldown));
-  read.clear();
 }
 
 function sharedWithUs(model: string): ReturnType<typeof listCooldowns> {
-  return fleetsOf(model).filter(({ account }) => !account || account === accountFor(model));
+  return listCooldowns(model).filter(({ account }) => !account || account === accountFor(model));
 }
 
 /** To be awaited before the functions below. It asks the host only where an account's cooldown could apply. */
 export async function learnAccounts(ctx: Context, models: string[]): Promise<void> {
-  for (const model of models) if (fleetsOf(model).some(({ account }) => account)) await learnAccount(ctx, model);
+  for (const model of models) if (listCooldowns(model).some(({ account }) => account)) await learnAccount(ctx, model);
 }
 
 export function cooldownOf(model: string): Cooldown | undefined {
@@ -52,14 +41,14 @@ export function cooldownOf(model: string): Cooldown | undefined {
 }
 
 /** The cooldown that holds a model back now. */
-export function restOf(model: string, now: number): Cooldown | undefined {
+export function cooldownInForce(model: string, now: number): Cooldown | undefined {
   const cooldown = cooldownOf(model);
   return cooldown && !isDue(cooldown, now) ? cooldown : undefined;
 }
 
 /** A wait that the provider asked of this very process, which is more than advice. */
 export function promisedPause(model: string, now: number): number | undefined {
-  const mine = restOf(model, now) && own.get(keyOf(model))?.cooldown;
+  const mine = cooldownInForce(model, now) && own.get(keyOf(model))?.cooldown;
   return mine?.stated && !isDue(mine, now) ? mine.until : undefined;
 }
 
@@ -91,7 +80,6 @@ export async function noteFailure(
     account,
   };
   own.set(keyOf(model), { cooldown, shared: scope !== undefined && tryWrite(ctx, () => writeCooldown(cooldown)) });
-  read.clear();
 }
 
 /** An answer to a request sent before the latest failure proves nothing about now. */
@@ -101,7 +89,7 @@ export function noteAnswer(model: string, askedAt: number): void {
   remove(disproved);
 }
 
-export function pardon(models: string[], kind: Kind): void {
+export function clearCooldowns(models: string[], kind: Kind): void {
   for (const model of models) {
     if (own.get(keyOf(model))?.cooldown.kind === kind) own.delete(keyOf(model));
     remove(sharedWithUs(model).filter((fleet) => fleet.kind === kind));

@@ -1,12 +1,12 @@
 // Keeps a session on its own model or a named equal.
-import { defineExtension } from "../../shared/extension.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
+import { warnOnce } from "../../shared/hosts/notify.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { classOf } from "../../shared/policy/routes.ts";
-import { warnOnce } from "../../shared/session/notify.ts";
+import { defineExtension } from "../../shared/session/extension.ts";
 import { timestamp } from "../../shared/text/text.ts";
 import { failPrintRunsThatFail } from "./exit.ts";
-import { restOf } from "./health.ts";
+import { cooldownInForce } from "./health.ts";
 import { routeOnOmp } from "./omp/route.ts";
 import { routeOnPi } from "./pi/route.ts";
 
@@ -14,7 +14,7 @@ function explain(policy: Policy, route: string[] | undefined): string[] {
   if (!route?.[0]) return ["fallback: none; this model is in no class, so the host routes it in its own way"];
   const name = classOf(policy, route[0])?.name;
   const models = route.map((model) => {
-    const cooldown = restOf(model, Date.now());
+    const cooldown = cooldownInForce(model, Date.now());
     return `  ${model}: ${cooldown ? `cooling until ${timestamp(cooldown.until)} (${cooldown.reason})` : "ready"}`;
   });
   return [
@@ -24,13 +24,13 @@ function explain(policy: Policy, route: string[] | undefined): string[] {
 }
 
 export default defineExtension("fallback", (setup) => {
-  const { host, owner, policy, sections } = setup;
-  const driver = onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
-  failPrintRunsThatFail(host, driver.handlesFailures);
+  const { host, sessionModel, policy, sections } = setup;
+  const failover = onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
+  failPrintRunsThatFail(host, failover.handlesFailures);
   host.onRun((ctx) => {
-    const { primary } = owner.current();
-    if (!primary || !policy.current().file || driver.route()) return;
+    const { primary } = sessionModel.current();
+    if (!primary || !policy.current().file || failover.route()) return;
     warnOnce(ctx, `${primary} is in no class, so this session is not protected. Add it to a class in the policy.`);
   });
-  sections.push(() => explain(policy.current(), driver.route()));
+  sections.push(() => explain(policy.current(), failover.route()));
 });

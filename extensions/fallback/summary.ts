@@ -1,13 +1,13 @@
 // Routes a compaction's summary as any request is routed, and leaves the session on the model that it is on.
-import type { Setup } from "../../shared/extension.ts";
+import { usableModel } from "../../shared/hosts/branch.ts";
+import { notify } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
-import { usableModel } from "../../shared/session/branch.ts";
-import { notify } from "../../shared/session/notify.ts";
+import type { Setup } from "../../shared/session/extension.ts";
 import { announce } from "../../shared/session/signals.ts";
 import { errorLine } from "../../shared/text/text.ts";
-import type { Driver } from "./driver.ts";
 import type { Reported } from "./errors/failure.ts";
-import { createJourney, LEAVE } from "./journey.ts";
+import { createFailover, LEAVE } from "./failover.ts";
+import type { SessionFailover } from "./session-failover.ts";
 
 export interface Asked<Reply> {
   reply: Reply;
@@ -30,17 +30,17 @@ export function outputLimit(wanted: number | undefined, { maxTokens }: Model): n
 
 /** Gives the last reply, or the `error` on which the router stopped. */
 export async function routeSummary<Reply>(
-  { host, owner, policy }: Setup,
-  driver: Driver,
+  { host, sessionModel, policy }: Setup,
+  session: SessionFailover,
   summary: Summary<Reply>,
 ): Promise<{ reply: Reply } | { error: string }> {
   const { ctx, signal, ask } = summary;
   let live = summary.model;
-  const journey = createJourney(policy, {
-    route: () => driver.route() ?? [summary.model],
+  const failover = createFailover(policy, {
+    route: () => session.route() ?? [summary.model],
     live: () => live,
     async moveTo(_, to, why) {
-      if (to !== live && to !== owner.current().live && policy.current().fallback.notify_on_fallback)
+      if (to !== live && to !== sessionModel.current().live && policy.current().fallback.notify_on_fallback)
         notify(ctx, `the summary: ${live} → ${to} (${why})`, "warning");
       live = to;
       return true;
@@ -49,7 +49,7 @@ export async function routeSummary<Reply>(
   });
 
   await policy.refresh(ctx);
-  for (let verdict = await journey.beforeRequest(ctx, signal); ; ) {
+  for (let verdict = await failover.beforeRequest(ctx, signal); ; ) {
     const model = usableModel(ctx, live);
     if (verdict.is === "stop" || !model) {
       const error = verdict.is === "stop" ? verdict.error : `the host cannot use ${live}`;
@@ -58,8 +58,8 @@ export async function routeSummary<Reply>(
     }
     const askedAt = Date.now();
     const { reply, failure } = await ask(model);
-    if (!failure && !signal?.aborted) journey.afterAnswer(live, askedAt);
-    verdict = failure ? await journey.afterFailure(ctx, live, failure, signal) : LEAVE;
+    if (!failure && !signal?.aborted) failover.afterAnswer(live, askedAt);
+    verdict = failure ? await failover.afterFailure(ctx, live, failure, signal) : LEAVE;
     if (verdict.is === "leave") return { reply };
   }
 }

@@ -3,9 +3,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { claimReturn, isDue, lastRound, recoveredAt } from "../../shared/state/cooldown.ts";
 import { takeLock } from "../../shared/state/lock.ts";
-import { thisProcess } from "../../shared/state/owner.ts";
+import { thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
-import { cooldownOf, mayProbe, restOf } from "./health.ts";
+import { cooldownInForce, cooldownOf, mayProbe } from "./health.ts";
 import type { Step } from "./router/plan.ts";
 import { roundMs } from "./router/rounds.ts";
 
@@ -36,14 +36,14 @@ export async function waitFor(
   show: (until: number) => void,
 ): Promise<string[]> {
   const began = { clock: Date.now(), timer: performance.now() };
-  const wereResting = models.filter(cooldownOf);
+  const hadCooldowns = models.filter(cooldownOf);
   const wereStated = models.filter((model) => cooldownOf(model)?.stated);
   const waitedMs = (): number => performance.now() - began.timer;
   let recoverySeenMs: number | undefined;
 
   function hasRecovered(model: string): boolean {
     const cooldown = cooldownOf(model);
-    if (!cooldown && wereResting.includes(model)) return true;
+    if (!cooldown && hadCooldowns.includes(model)) return true;
     return !cooldown?.stated && recoveredAt(model) > Math.max(began.clock, cooldown?.at ?? 0);
   }
 
@@ -69,7 +69,7 @@ export async function waitFor(
     if (ready.length > 0) return ready;
 
     // Another process has probed, and may have been told a later reset.
-    const ends = models.flatMap((model) => (cooldownOf(model)?.stated && restOf(model, now)?.until) || []);
+    const ends = models.flatMap((model) => (cooldownOf(model)?.stated && cooldownInForce(model, now)?.until) || []);
     const unstated = models.filter((model) => !recovered.includes(model) && !cooldownOf(model)?.stated);
     const isTime = now >= began.clock + ms || waitedMs() > Math.min(ms, roundMs(outageMs, unstated.length));
     if (unstated.length > 0 && isTime) {

@@ -1,13 +1,12 @@
 // Writes a named task's history.
-import type { Setup } from "../../shared/extension.ts";
-import type { Context } from "../../shared/hosts/types.ts";
-import { newest } from "../../shared/session/branch.ts";
-import type { Mover } from "../../shared/session/model.ts";
-import { tryWrite } from "../../shared/session/notify.ts";
+import { newest } from "../../shared/hosts/branch.ts";
+import { tryWrite } from "../../shared/hosts/notify.ts";
+import type { Context, Mover } from "../../shared/hosts/types.ts";
+import type { Setup } from "../../shared/session/extension.ts";
 import { listen } from "../../shared/session/signals.ts";
-import { claimAssignment } from "../../shared/session/task.ts";
-import { appendHistory, type Happening, type News } from "../../shared/state/history.ts";
+import { appendHistory, type HistoryEvent, type NewHistoryEvent } from "../../shared/state/history.ts";
 import type { Facts } from "../../shared/state/record.ts";
+import { claimAssignment } from "../../shared/task/assignment.ts";
 
 const USAGE_EVERY_MS = 60_000;
 const MOVES: Record<Mover, string> = { user: "switched", router: "hop", chain: "hop", other: "displaced" };
@@ -18,16 +17,19 @@ function causeOf(kind: string | undefined, words: string | undefined): string | 
 }
 
 /** Returns the function that is told of each change of state. */
-export function keepChronicle({ host, owner }: Setup): (ctx: Context, before: Facts | undefined, after: Facts) => void {
+export function keepChronicle({
+  host,
+  sessionModel,
+}: Setup): (ctx: Context, before: Facts | undefined, after: Facts) => void {
   let failure: { kind: string; reason: string } | undefined;
   let hasWaited = false;
-  let tally: { model: string; since: number; used: NonNullable<Happening["used"]> } | undefined;
+  let tally: { model: string; since: number; used: NonNullable<HistoryEvent["used"]> } | undefined;
   let lastReplyAt = 0;
   let isMain = false;
   let answering: string | undefined;
-  let move: News | undefined;
+  let move: NewHistoryEvent | undefined;
 
-  function write(ctx: Context, news: News): void {
+  function write(ctx: Context, news: NewHistoryEvent): void {
     const { task } = claimAssignment();
     if (task && isMain) tryWrite(ctx, () => appendHistory(task, news));
   }
@@ -47,12 +49,12 @@ export function keepChronicle({ host, owner }: Setup): (ctx: Context, before: Fa
   host.onSession((ctx) => {
     isMain = true;
     const isResumed = newest(ctx.sessionManager, ({ message }) => message?.role === "user");
-    write(ctx, { event: isResumed ? "resumed" : "started", model: owner.current().live, detail: host.name });
+    write(ctx, { event: isResumed ? "resumed" : "started", model: sessionModel.current().live, detail: host.name });
   });
-  owner.subscribe((ctx, { type, by, live }) => {
+  sessionModel.subscribe((ctx, { type, by, live }) => {
     if (type === "opened") answering = live;
     if (type !== "switched") return;
-    const event = by !== "user" && live === owner.current().primary ? "return" : MOVES[by];
+    const event = by !== "user" && live === sessionModel.current().primary ? "return" : MOVES[by];
     const detail = failure ? causeOf(failure.kind, failure.reason) : "its primary is resting";
     move = { event, model: live, detail: event === "hop" ? detail : undefined };
     if (by === "user" || by === "other") writeMove(ctx);
@@ -63,7 +65,8 @@ export function keepChronicle({ host, owner }: Setup): (ctx: Context, before: Fa
   host.onReply((ctx, { provider, model: id, stopReason, usage }) => {
     if (stopReason === "error" || stopReason === "aborted") return;
     writeMove(ctx);
-    const [model, now] = [`${provider}/${id}`, Date.now()];
+    const model = `${provider}/${id}`;
+    const now = Date.now();
     if (tally?.model !== model) flushUsage(ctx);
     tally ??= { model, since: now, used: { ms: 0, replies: 0, tokens: 0, cost: 0 } };
     const { ms, replies, tokens, cost } = tally.used;
@@ -73,7 +76,9 @@ export function keepChronicle({ host, owner }: Setup): (ctx: Context, before: Fa
       tokens: tokens + (usage?.totalTokens ?? 0),
       cost: cost + (usage?.cost.total ?? 0),
     };
-    [lastReplyAt, failure, hasWaited] = [now, undefined, false];
+    lastReplyAt = now;
+    failure = undefined;
+    hasWaited = false;
     if (now - tally.since > USAGE_EVERY_MS) flushUsage(ctx);
   });
   host.onCompacted((ctx, { compactionEntry }) =>

@@ -1,6 +1,6 @@
 // What a working task is doing, and when it last made progress. It reaches the record from a timer, off the request's path.
-import type { Setup } from "../../shared/extension.ts";
 import { processState } from "../../shared/process-state.ts";
+import type { Setup } from "../../shared/session/extension.ts";
 import { attempt } from "../../shared/state/read.ts";
 import type { Facts } from "../../shared/state/record.ts";
 
@@ -18,11 +18,15 @@ export function createHeartbeat({ host, policy }: Setup, publish: () => void): H
   // A subagent's progress is its task's.
   const task = processState<{ advance?(): void }>("heartbeat", () => ({}));
   const open = new Map<string, string>();
-  let [progressAt, shownAt, activity] = [0, 0, "model"];
+  let progressAt = 0;
+  let shownAt = 0;
+  let activity = "model";
   let timer: { handle: NodeJS.Timeout; isSoon: boolean } | undefined;
 
   function flush(): void {
-    [timer, shownAt, activity] = [undefined, progressAt, [...open.values()].at(-1) ?? "model"];
+    timer = undefined;
+    shownAt = progressAt;
+    activity = [...open.values()].at(-1) ?? "model";
     attempt(publish);
   }
 
@@ -50,7 +54,9 @@ export function createHeartbeat({ host, policy }: Setup, publish: () => void): H
   return {
     beat: () => ({ activity, progress: new Date(shownAt).toISOString() }),
     restart() {
-      [progressAt, shownAt, activity] = [Date.now(), Date.now(), [...open.values()].at(-1) ?? "model"];
+      progressAt = Date.now();
+      shownAt = Date.now();
+      activity = [...open.values()].at(-1) ?? "model";
     },
   };
 }

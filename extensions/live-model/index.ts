@@ -1,16 +1,16 @@
 // Publishes what a session is doing and which model is answering: for a supervisor, in the footer and as alerts.
-import { defineExtension } from "../../shared/extension.ts";
+import { warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
+import { defineExtension } from "../../shared/session/extension.ts";
 import { raise } from "../../shared/session/incident.ts";
-import { warnOnce } from "../../shared/session/notify.ts";
 import { aliasAdvice, onIdentified } from "../../shared/session/served.ts";
 import { listen } from "../../shared/session/signals.ts";
-import { claimAssignment } from "../../shared/session/task.ts";
-import { thisProcess } from "../../shared/state/owner.ts";
+import { thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import type { Facts } from "../../shared/state/record.ts";
 import { clearInterrupted, isInterrupted } from "../../shared/state/task-files.ts";
+import { claimAssignment } from "../../shared/task/assignment.ts";
 import { keepChronicle } from "./chronicle.ts";
 import { explain, footer } from "./display.ts";
 import { createHeartbeat } from "./heartbeat.ts";
@@ -22,7 +22,7 @@ import { advance, type Change, factsOf, type View } from "./view.ts";
 const DIALOG_GRACE_MS = 2000;
 
 export default defineExtension("live-model", (setup) => {
-  const { host, owner, policy, loaded, sections } = setup;
+  const { host, sessionModel, policy, loaded, sections } = setup;
   const publisher = processState("publisher", createPublisher);
   const termination = watchTermination();
   const heartbeat = createHeartbeat(setup, () => session && publish(session));
@@ -34,7 +34,8 @@ export default defineExtension("live-model", (setup) => {
 
   /** Raises the alert now, or when these facts will have come to need one. */
   function watch(published: Facts): void {
-    const [{ task }, { alerts }] = [claimAssignment(), policy.current()];
+    const { task } = claimAssignment();
+    const { alerts } = policy.current();
     clearTimeout(alarm);
     if (!task || !publisher.isTheTasks()) return;
     const look = (): void => {
@@ -52,7 +53,9 @@ export default defineExtension("live-model", (setup) => {
   }
 
   function publish(ctx: Context): void {
-    const [before, seen, { task }] = [facts, factsOf(view), claimAssignment()];
+    const before = facts;
+    const seen = factsOf(view);
+    const { task } = claimAssignment();
     const isNewState = seen.state !== before?.state;
     if (isNewState) heartbeat.restart();
     const { problems, alerts } = policy.current();
@@ -78,12 +81,15 @@ export default defineExtension("live-model", (setup) => {
     if (session) publish(ctx);
   }
 
-  const showModel = (ctx: Context): void => apply(ctx, { type: "model", model: owner.current() });
+  const showModel = (ctx: Context): void => apply(ctx, { type: "model", model: sessionModel.current() });
   // A switch that nobody chose is usually undone before it answers anything.
-  owner.subscribe((ctx, { type }) => (type === "opened" || owner.current().cause !== "other") && showModel(ctx));
+  sessionModel.subscribe(
+    (ctx, { type }) => (type === "opened" || sessionModel.current().cause !== "other") && showModel(ctx),
+  );
   policy.onChange((ctx) => session && publish(ctx));
   host.onSession((ctx) => {
-    [session, facts] = [ctx, undefined];
+    session = ctx;
+    facts = undefined;
     publisher.open(ctx);
     apply(ctx, { type: "session" });
   });

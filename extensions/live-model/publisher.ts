@@ -1,16 +1,16 @@
 // Keeps this process's record on disk: at its task's place if it may, and otherwise under the session's own id.
 import { rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { tryWrite, warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
-import { tryWrite, warnOnce } from "../../shared/session/notify.ts";
-import { claimAssignment } from "../../shared/session/task.ts";
-import { isAnotherLiveProcess, thisProcess } from "../../shared/state/owner.ts";
 import { isSafeName, NAME_RULE, recordPath } from "../../shared/state/paths.ts";
+import { isAnotherLiveProcess, thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { type Facts, formatFacts, formatRecord, readRecord } from "../../shared/state/record.ts";
 import { keepAlarm } from "../../shared/state/task-files.ts";
 import { damageIn } from "../../shared/state/transcript.ts";
 import { replaceText } from "../../shared/state/write.ts";
+import { claimAssignment } from "../../shared/task/assignment.ts";
 
 export const RETRY_MS = 1000;
 
@@ -53,7 +53,8 @@ export function createPublisher(): Publisher {
   function publish(ctx: Context, facts: Facts): void {
     clearTimeout(retry);
     const session = doubted && facts.state !== "working" ? damageOf(ctx) : undefined;
-    const [path, text] = [file, formatFacts({ ...facts, session })];
+    const path = file;
+    const text = formatFacts({ ...facts, session });
     if (!path || text === written) return;
     if (tryWrite(ctx, () => replaceText(path, formatRecord(text, thisProcess(), Date.now())))) written = text;
     else [doubted, retry] = [true, setTimeout(() => attempt(() => publish(ctx, facts)), RETRY_MS).unref()];

@@ -1,7 +1,8 @@
 // What the record says, as a pure function of what has happened.
+import type { Mover, Served } from "../../shared/hosts/types.ts";
 import { sameName, splitName } from "../../shared/models.ts";
-import type { Mover, SessionModel } from "../../shared/session/model.ts";
-import { aliasAdvice, type Identity, type Served } from "../../shared/session/served.ts";
+import type { SessionModel } from "../../shared/session/model.ts";
+import { aliasAdvice, type Identity } from "../../shared/session/served.ts";
 import type { Signal } from "../../shared/session/signals.ts";
 import type { Facts, State } from "../../shared/state/record.ts";
 import { errorLine, timestamp } from "../../shared/text/text.ts";

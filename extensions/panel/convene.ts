@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { commandLine } from "../../shared/command-line.ts";
+import { notify } from "../../shared/hosts/notify.ts";
 import type { Api, Context } from "../../shared/hosts/types.ts";
-import { notify } from "../../shared/session/notify.ts";
 import { messageOf } from "../../shared/text/text.ts";
 
 const STATUS_KEY = "evenkeel-panel";

@@ -1,9 +1,9 @@
 // In an ordinary session this is /panel. In a panel's member it is the guard, and there is no /panel.
 import { fileURLToPath } from "node:url";
-import { defineExtension } from "../../shared/extension.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
-import { panelReportFile } from "../../shared/session/task.ts";
+import { defineExtension } from "../../shared/session/extension.ts";
+import { panelReportFile } from "../../shared/task/assignment.ts";
 
 export default defineExtension("panel", async (setup) => {
   const { host, policy, sections } = setup;

@@ -1,16 +1,16 @@
 // Inside a panel member: the guard, the deadline, and the report, which is left where the panel will look for it.
-import type { Setup } from "../../shared/extension.ts";
+import { textOf } from "../../shared/hosts/branch.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
+import { tryWrite } from "../../shared/hosts/notify.ts";
 import { isOlderThan } from "../../shared/hosts/omp/version.ts";
 import { toolsFor } from "../../shared/hosts/profiles.ts";
 import type { OmpApi } from "../../shared/hosts/types.ts";
-import { textOf } from "../../shared/session/branch.ts";
-import { tryWrite } from "../../shared/session/notify.ts";
+import type { Setup } from "../../shared/session/extension.ts";
 import { onIdentified } from "../../shared/session/served.ts";
-import { claimAssignment } from "../../shared/session/task.ts";
 import { policyPath, statePath } from "../../shared/state/paths.ts";
 import { realPath } from "../../shared/state/read.ts";
 import { type Report, writeReport } from "../../shared/state/report.ts";
+import { claimAssignment } from "../../shared/task/assignment.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { type Bounds, objectionTo, objectionToSources } from "./guard.ts";
 

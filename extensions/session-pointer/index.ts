@@ -1,17 +1,18 @@
 // Records exactly which session file a task is writing, and how it was launched, so that a resume never has to guess.
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { defineExtension } from "../../shared/extension.ts";
+import { liveModel } from "../../shared/hosts/branch.ts";
+import type { Host } from "../../shared/hosts/host.ts";
 import { keptOptions } from "../../shared/hosts/kept-options.ts";
 import { namedModel } from "../../shared/hosts/launch-line.ts";
-import type { Context, Host } from "../../shared/hosts/types.ts";
+import { refuseToRun, tryWrite, warnOnce } from "../../shared/hosts/notify.ts";
+import type { Context } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
-import { liveModel } from "../../shared/session/branch.ts";
-import { refuseToRun, tryWrite, warnOnce } from "../../shared/session/notify.ts";
-import { claimAssignment, LAUNCH_FLAG } from "../../shared/session/task.ts";
-import { isAnotherLiveProcess, thisProcess } from "../../shared/state/owner.ts";
+import { defineExtension } from "../../shared/session/extension.ts";
 import { type Pointer, validPointer, writePointer } from "../../shared/state/pointer.ts";
+import { isAnotherLiveProcess, thisProcess } from "../../shared/state/processes.ts";
+import { claimAssignment, LAUNCH_FLAG } from "../../shared/task/assignment.ts";
 import { listenForWake } from "./wake.ts";
 
 /** What is fixed when the process becomes the task's. It outlives Pi's /new and /reload. */
@@ -59,20 +60,25 @@ function refuseLookalike(task: string, live: string | undefined): void {
 }
 
 export default defineExtension("session-pointer", (setup) => {
-  const { host, owner, policy, sections } = setup;
+  const { host, sessionModel, policy, sections } = setup;
   const state = processState<{ launch?: Launch }>("pointer", () => ({}));
   let isOpen = false;
   /** What the host said when the pointer was last found complete. */
   let recorded: string | undefined;
 
   function point(ctx: Context): void {
-    const [{ task, recordFile }, { launch }, { sessionManager }] = [claimAssignment(), state, ctx];
+    const { task, recordFile } = claimAssignment();
+    const { launch } = state;
+    const { sessionManager } = ctx;
     const path = sessionManager.getSessionFile();
     if (!isOpen || !task || !launch || launch.isGuest || !path) return;
-    const [id, folder, model] = [sessionManager.getSessionId(), sessionManager.getCwd(), owner.current().primary];
+    const id = sessionManager.getSessionId();
+    const folder = sessionManager.getCwd();
+    const model = sessionModel.current().primary;
     const seen = [task, path, id, folder, model, launch.how.mode, policy.current().file].join("\n");
     if (seen === recorded) return;
-    const [file, cwd] = [resolve(path), resolve(folder)];
+    const file = resolve(path);
+    const cwd = resolve(folder);
     const written = (launch.last?.file === file && launch.last.written) || existsSync(file);
     launch.dir ??= dirname(file);
     const session = { dir: launch.dir, file, id, cwd, model, written };
@@ -102,7 +108,7 @@ export default defineExtension("session-pointer", (setup) => {
     isOpen = true;
     point(ctx);
   });
-  owner.subscribe((ctx, { type, by }) => type === "switched" && by === "user" && point(ctx));
+  sessionModel.subscribe((ctx, { type, by }) => type === "switched" && by === "user" && point(ctx));
   // A resume that only looks at the conversation leaves the task's mode as it was.
   host.onRun(({ mode }) => {
     if (state.launch && !claimAssignment().reopened) state.launch.how.mode = mode;

@@ -1,7 +1,8 @@
 // Lets `evenkeel resume` carry a live session's work on, with no terminal and no rpc client of its own.
-import type { Context, Host } from "../../shared/hosts/types.ts";
+import { isHeadless } from "../../shared/hosts/branch.ts";
+import type { Host } from "../../shared/hosts/host.ts";
+import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
-import { isHeadless } from "../../shared/session/branch.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { takeWake } from "../../shared/state/task-files.ts";
 

@@ -1,4 +1,5 @@
 // The one place that asks which host this is.
+import type { Host, OmpHost } from "./host.ts";
 import { createEndOfRun } from "./omp/end-of-run.ts";
 import { ompLifecycle } from "./omp/events.ts";
 import { internalsOf } from "./omp/internals.ts";
@@ -9,7 +10,7 @@ import { lackingInPi } from "./pi/abilities.ts";
 import { piLifecycle } from "./pi/events.ts";
 import { piModels } from "./pi/models.ts";
 import { PI } from "./pi/profile.ts";
-import type { Api, Host, OmpApi, OmpHost, PiApi, PiContext, PiHost } from "./types.ts";
+import type { Api, OmpApi, PiApi, PiContext, PiHost } from "./types.ts";
 
 function connectToOmp(api: OmpApi): OmpHost {
   const onUnload = undoOnShutdown((handler) => api.on("session_shutdown", handler));

@@ -11,6 +11,7 @@ export function optionValues(flag: string, args: string[] = process.argv): strin
 
 /** The model that a launch line names, as it was typed. */
 export function namedModel(args: string[] = process.argv): string | undefined {
-  const [model, provider] = [optionValues("--model", args).at(-1), optionValues("--provider", args).at(-1)];
+  const model = optionValues("--model", args).at(-1);
+  const provider = optionValues("--provider", args).at(-1);
   return model && provider && !model.startsWith(`${provider}/`) ? `${provider}/${model}` : model;
 }

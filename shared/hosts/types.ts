@@ -1,11 +1,8 @@
 // What omp and Pi have in common, as the extensions see it.
 import type * as Pi from "@earendil-works/pi-coding-agent";
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
-import type { Mover } from "../session/model.ts";
-import type { Served } from "../session/served.ts";
+import type { Message } from "../state/entries.ts";
 import type { StandIn } from "../state/stand-in.ts";
-import type { EndOfRun } from "./omp/end-of-run.ts";
-import type { Internals } from "./omp/internals.ts";
 import type { OnUnload } from "./patches.ts";
 
 export type PiApi = Pi.ExtensionAPI;
@@ -15,48 +12,6 @@ export type OmpContext = Omp.ExtensionContext;
 export type Api = PiApi | OmpApi;
 export type Context = PiContext | OmpContext;
 export type HostName = "omp" | "pi";
-
-export interface Block {
-  type: string;
-  text?: string;
-  id?: string;
-  name?: string;
-  arguments?: Record<string, unknown>;
-}
-
-export interface Message {
-  role: string;
-  content?: string | Block[];
-  provider?: string;
-  model?: string;
-  stopReason?: string;
-  errorMessage?: string;
-  usage?: { totalTokens: number; cost: { total: number } };
-  toolName?: string;
-  toolCallId?: string;
-  isError?: boolean;
-  /** Of a command that the user ran with `!`. */
-  command?: string;
-  /** Those that an omp prompt mentions with `@`. */
-  files?: { path: string }[];
-}
-
-export interface Entry {
-  type: string;
-  id: string;
-  parentId: string | null;
-  message?: Message;
-  summary?: string;
-  customType?: string;
-  data?: unknown;
-  timestamp?: string;
-  /** omp's `model_change`. */
-  model?: string;
-  role?: string;
-  /** Pi's `model_change`. */
-  provider?: string;
-  modelId?: string;
-}
 
 export interface Compaction {
   compactionEntry: { summary: string; tokensBefore: number; tokensAfter?: number; method?: string };
@@ -69,6 +24,19 @@ export interface Activity {
   isOver: boolean;
   id?: string;
   name?: string;
+}
+
+/** Who set the live model. `chain` is the host's own fallback, and `other` anything else that is not the user. */
+export type Mover = "user" | "router" | "chain" | "other";
+
+export interface Served {
+  /** provider/id, as the host has it. */
+  asked: string;
+  /** The id that was really sent. */
+  sent: string;
+  /** The id that the provider answered with. */
+  id: string;
+  headers?: Record<string, string>;
 }
 
 export type Handler<Detail = void> = (ctx: Context, detail: Detail) => void;
@@ -167,7 +135,7 @@ export interface Profile {
   modelList: { args: string[]; parse(output: string): string[] };
 }
 
-interface Connected<Name, Own> extends Lifecycle {
+export interface Connected<Name, Own> extends Lifecycle {
   name: Name;
   api: Own;
   profile: Profile;
@@ -177,6 +145,4 @@ interface Connected<Name, Own> extends Lifecycle {
   lacks(ctx: Context): Promise<string[]>;
 }
 
-export type OmpHost = Connected<"omp", OmpApi> & { internals: Internals; endOfRun: EndOfRun };
 export type PiHost = Connected<"pi", PiApi>;
-export type Host = OmpHost | PiHost;

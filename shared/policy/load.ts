@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { parseSelector } from "../models.ts";
 import { expandHome, policyPath } from "../state/paths.ts";
 import { cachedData, keepData, lastSoundData } from "../state/policy-cache.ts";
-import { attempt, isRecord } from "../state/read.ts";
+import { attempt, isObject } from "../state/read.ts";
 import type { Fault, YamlFile } from "../text/yaml-file.ts";
 import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
 import type { PolicyFile } from "./schema.ts";
@@ -80,7 +80,7 @@ async function readPolicy(file: string, keep: boolean): Promise<{ written: Polic
 /** Pi's fallback.json holds the keys of the `fallback` section, and counts only if it says `"enabled": true`. */
 async function readFallbackJson(json: YamlFile | string): Promise<{ written: PolicyFile; problems: string[] }> {
   if (typeof json === "string") return { written: {}, problems: [json] };
-  if (isRecord(json.data) && json.data.enabled === false) return { written: {}, problems: [] };
+  if (isObject(json.data) && json.data.enabled === false) return { written: {}, problems: [] };
   const { valid, faults } = await validate({ fallback: json.data });
   const problems = faults.map(({ path, message }) => json.describe({ path: path.slice(1), message }));
   return { written: valid.fallback?.enabled && !faults.some(mayHaveForbiddenHops) ? valid : {}, problems };

@@ -34,7 +34,9 @@ const FallbackSection = section(
       description: "The chain for models in no class.",
       expected: "a list of models",
     }),
-    cooldown_seconds: seconds("How long a failed model rests when its provider states no wait. At least 1 is used."),
+    cooldown_seconds: seconds(
+      "How long a failed model is left alone when its provider states no wait. At least 1 is used.",
+    ),
     max_wait_seconds: seconds(
       "How long to wait in one outage, while the whole class is down. By default 21600 for a named task.",
     ),

@@ -1,6 +1,6 @@
 // Sorts what a policy says into what is valid and what is not.
 import { keyOf } from "../models.ts";
-import { isRecord } from "../state/read.ts";
+import { isObject } from "../state/read.ts";
 import { compile } from "../state/schema.ts";
 import type { Fault } from "../text/yaml-file.ts";
 import { SEAT_NAMES } from "./defaults.ts";
@@ -46,14 +46,14 @@ function badAliases({ aliases = {} }: PolicyFile): Fault[] {
 function dropFaulty(data: Record<string, unknown>, faults: Fault[]): void {
   for (const [section = "", key] of faults.map(({ path }) => path)) {
     const settings = data[section];
-    if (key !== undefined && isRecord(settings)) delete settings[key];
+    if (key !== undefined && isObject(settings)) delete settings[key];
     else delete data[section];
   }
 }
 
 /** The valid part of `data`, and what is wrong with the rest. */
 export async function validate(data: unknown): Promise<{ valid: PolicyFile; faults: Fault[] }> {
-  const sections = isRecord(data) ? data : {};
+  const sections = isObject(data) ? data : {};
   // A section whose keys are all commented out is null.
   for (const name of ["classes", "aliases", "alerts", "fallback", "compaction", "panel"])
     if (sections[name] === null) delete sections[name];

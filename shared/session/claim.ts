@@ -1,18 +1,18 @@
 // A task's session file is that task's, however it was opened: by `resume`, by a pane manager or by hand.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Host } from "../hosts/host.ts";
 import { optionValues } from "../hosts/launch-line.ts";
-import type { Host } from "../hosts/types.ts";
-import type { FollowedPolicy } from "../policy/follow.ts";
+import { refuseToRun } from "../hosts/notify.ts";
 import { processState } from "../process-state.ts";
 import { readLock, takeLock } from "../state/lock.ts";
-import { isAnotherLiveProcess, thisProcess } from "../state/owner.ts";
 import { taskPath } from "../state/paths.ts";
 import { taskOfFile, validPointer } from "../state/pointer.ts";
+import { isAnotherLiveProcess, thisProcess } from "../state/processes.ts";
 import { attempt, realPath } from "../state/read.ts";
 import { ownersOf } from "../state/task-files.ts";
-import { refuseToRun } from "./notify.ts";
-import { becomeTask, claimAssignment, LAUNCH_FLAG } from "./task.ts";
+import { becomeTask, claimAssignment, LAUNCH_FLAG } from "../task/assignment.ts";
+import type { FollowedPolicy } from "./policy.ts";
 
 function ownedBy(task: string, pid: number | undefined): string {
   return `this session belongs to task ${task}, whose owner${pid ? ` (pid ${pid})` : ""} may still be alive. \`evenkeel status ${task}\` shows what it is doing.`;
@@ -57,7 +57,8 @@ export function claimByFile(host: Host, policy: FollowedPolicy): void {
     await policy.refresh(ctx);
   });
   host.vetoSwitch((_, file) => {
-    const [task, { task: own }] = [taskOfFile(resolve(file)), claimAssignment()];
+    const task = taskOfFile(resolve(file));
+    const { task: own } = claimAssignment();
     if (!task || task === own) return undefined;
     return own
       ? `that session belongs to task ${task}, and this is task ${own}. Open it with \`evenkeel resume ${task}\`.`

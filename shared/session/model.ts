@@ -1,7 +1,5 @@
 // Which model a session belongs on and which it is on, as a pure function of what has happened.
-
-/** Who set the live model. `chain` is the host's own fallback, and `other` anything else that is not the user. */
-export type Mover = "user" | "router" | "chain" | "other";
+import type { Mover } from "../hosts/types.ts";
 
 export interface SessionModel {
   /** The primary at launch. */

@@ -1,19 +1,9 @@
 // Whether the model that a provider names in its reply is the one that was asked.
-import type { Setup } from "../extension.ts";
-import type { Context, Handler } from "../hosts/types.ts";
+import type { Context, Handler, Served } from "../hosts/types.ts";
 import { isAmong, sameName, sameWeights } from "../models.ts";
 import type { Policy } from "../policy/load.ts";
 import { errorLine } from "../text/text.ts";
-
-export interface Served {
-  /** provider/id, as the host has it. */
-  asked: string;
-  /** The id that was really sent. */
-  sent: string;
-  /** The id that the provider answered with. */
-  id: string;
-  headers?: Record<string, string>;
-}
+import type { Setup } from "./extension.ts";
 
 /** `unplaced`: another name, but not one that is known to be another model. */
 export type Identity = "same" | "other" | "unplaced";

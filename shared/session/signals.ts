@@ -1,5 +1,6 @@
 // What the extensions tell each other, over the host's event bus.
-import type { Api, Host } from "../hosts/types.ts";
+import type { Host } from "../hosts/host.ts";
+import type { Api } from "../hosts/types.ts";
 
 export type Signal =
   /** Why the session cannot use its own model, and until when. */

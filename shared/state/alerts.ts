@@ -25,7 +25,8 @@ export const isAlert = compile(Alert);
 
 /** Of the processes that notice an incident, one gets to `tell` it. If that throws, it is left for the next to notice. */
 export function tellOnce(task: string, key: string, tell: () => void): void {
-  const [folder, name] = [taskPath(task, "told"), key.replace(/[^\w.-]/g, "_")];
+  const folder = taskPath(task, "told");
+  const name = key.replace(/[^\w.-]/g, "_");
   if (existsSync(join(folder, name)) || !existsSync(taskPath(task))) return;
   makeFolder(folder);
   const age = (file: string): number => attempt(() => statSync(join(folder, file)).mtimeMs) ?? 0;

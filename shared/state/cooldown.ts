@@ -1,12 +1,12 @@
-// cooldowns/<model>.json: how long a failed model rests, for the processes that use this state folder. While that
+// cooldowns/<model>.json: how long a failed model is left alone, for the processes that use this state folder. While that
 // file holds one account's cooldown, another's is <model>@<account>.json.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Static, Type } from "sinclair-typebox";
-import { keyOf } from "../../shared/models.ts";
+import { keyOf } from "../models.ts";
 import { type Lock, readLock, takeLock } from "./lock.ts";
-import { isAnotherLiveProcess, thisProcess } from "./owner.ts";
 import { statePath } from "./paths.ts";
+import { isAnotherLiveProcess, thisProcess } from "./processes.ts";
 import { listFolder, readJson } from "./read.ts";
 import { compile, EpochMs, Version } from "./schema.ts";
 import { writeJson } from "./write.ts";
@@ -28,7 +28,7 @@ export const Cooldown = Type.Object({
 export type Cooldown = Static<typeof Cooldown>;
 export const isCooldown = compile(Cooldown);
 
-/** Stated resets are often wrong, so nothing rests longer than this untried. */
+/** Stated resets are often wrong, so a model is tried again after this long at most. */
 const PROBE_EVERY_MS = 600_000;
 /** A failure dated further ahead than this means that the clock has been set back. */
 export const CLOCK_SLACK_MS = 5000;

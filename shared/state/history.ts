@@ -10,7 +10,7 @@ import { makeFolder } from "./write.ts";
 const FULL_BYTES = 512 * 1024;
 const FILES = ["history.1.jsonl", "history.jsonl"] as const;
 
-const Happening = Type.Object({
+const HistoryEvent = Type.Object({
   version: Version,
   at: EpochMs,
   /** Such as `hop`, `wait` or `failed`; docs/overnight.md lists them. */
@@ -23,12 +23,13 @@ const Happening = Type.Object({
     Type.Object({ ms: Type.Number(), replies: Type.Number(), tokens: Type.Number(), cost: Type.Number() }),
   ),
 });
-export type Happening = Static<typeof Happening>;
-export type News = Omit<Happening, "version" | "at">;
-export const isHappening = compile(Happening);
+export type HistoryEvent = Static<typeof HistoryEvent>;
+export type NewHistoryEvent = Omit<HistoryEvent, "version" | "at">;
+export const isHistoryEvent = compile(HistoryEvent);
 
-export function appendHistory(task: string, news: News): void {
-  const [old, file] = [taskPath(task, FILES[0]), taskPath(task, FILES[1])];
+export function appendHistory(task: string, news: NewHistoryEvent): void {
+  const old = taskPath(task, FILES[0]);
+  const file = taskPath(task, FILES[1]);
   const size = statSync(file, { throwIfNoEntry: false })?.size;
   if (size === undefined) makeFolder(taskPath(task));
   else if (size > FULL_BYTES) renameSync(file, old);
@@ -37,12 +38,12 @@ export function appendHistory(task: string, news: News): void {
 }
 
 /** Oldest first. */
-export function readHistory(task: string, since = 0): Happening[] {
+export function readHistory(task: string, since = 0): HistoryEvent[] {
   const changed = FILES.map((name) => taskPath(task, name)).filter(
     (file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? -1) >= since,
   );
   const lines = changed.flatMap((file) => readText(file)?.split("\n") ?? []);
   return lines
     .map((line) => line && attempt(() => JSON.parse(line)))
-    .filter((one) => isHappening(one) && one.at >= since);
+    .filter((one) => isHistoryEvent(one) && one.at >= since);
 }

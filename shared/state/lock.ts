@@ -3,12 +3,12 @@
 import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, listFolder } from "./read.ts";
-import type { Owner } from "./schema.ts";
+import type { ProcessId } from "./schema.ts";
 
 export interface Lock {
   folder: string;
   turn: number;
-  holder?: Owner;
+  holder?: ProcessId;
   since: number;
 }
 
@@ -24,7 +24,7 @@ export function readLock(folder: string): Lock {
 }
 
 /** Takes the lock from the state that was `seen`. Returns undefined if anyone else has taken it since. */
-export function takeLock(seen: Lock, holder: Owner, now: number = Date.now()): Lock | undefined {
+export function takeLock(seen: Lock, holder: ProcessId, now: number = Date.now()): Lock | undefined {
   const { folder } = seen;
   const turn = seen.turn + 1;
   // A lock that was seen and is gone has been moved away with its task.

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { type Static, Type } from "sinclair-typebox";
 import { statePath } from "./paths.ts";
 import { readJson } from "./read.ts";
-import { compile, EpochMs, HostId, Owner, Path, Version } from "./schema.ts";
+import { compile, EpochMs, HostId, Path, ProcessId, Version } from "./schema.ts";
 import { writeJson } from "./write.ts";
 
 const Seating = Type.Object({ host: HostId, model: Type.String(), effort: Type.Optional(Type.String()) });
@@ -16,7 +16,7 @@ const Member = Type.Object({
   runs: Type.Integer(),
   /** By the runs before this one. */
   spent: Type.Object({ tokens: Type.Number(), cost: Type.Number() }),
-  run: Type.Optional(Type.Object({ task: Type.String(), owner: Owner, deadline: EpochMs })),
+  run: Type.Optional(Type.Object({ task: Type.String(), owner: ProcessId, deadline: EpochMs })),
   result: Type.Optional(
     Type.Object({
       report: Type.Union([
@@ -45,7 +45,7 @@ export const Panel = Type.Object({
   deadlineSeconds: Type.Number(),
   cancelled: Type.Boolean(),
   /** A process that will start the next member when it is due. */
-  driver: Type.Optional(Owner),
+  driver: Type.Optional(ProcessId),
   members: Type.Object({ analyst_a: Member, analyst_b: Type.Optional(Member), judge: Member }),
 });
 export type Panel = Static<typeof Panel>;

@@ -4,7 +4,7 @@ import { basename, relative } from "node:path";
 import { type Static, Type } from "sinclair-typebox";
 import { isSafeName, statePath, taskPath } from "./paths.ts";
 import { attempt, listFolder, READ_NO_LINK, readJson, realPath } from "./read.ts";
-import { compile, HostId, Owner, Path, Version } from "./schema.ts";
+import { compile, HostId, Path, ProcessId, Version } from "./schema.ts";
 import { makeFolder, writeJson } from "./write.ts";
 
 export const Pointer = Type.Object({
@@ -20,7 +20,7 @@ export const Pointer = Type.Object({
   model: Type.Optional(Type.String()),
   /** Whether the file has ever been seen on disk, which tells "not written yet" from "lost". */
   written: Type.Boolean(),
-  owner: Type.Optional(Owner),
+  owner: Type.Optional(ProcessId),
   /** What a resume needs to launch the same way. */
   args: Type.Array(Type.String()),
   /** The options that it cannot repeat: secrets, and those whose value could not be told from a prompt. */
@@ -62,7 +62,8 @@ export function supersededPointers(task: string): Pointer[] {
 /** Never discards a pointer to another session: it stays as a candidate for `adopt`. */
 export function writePointer(pointer: Pointer): void {
   const { task } = pointer;
-  const [file, kept] = [taskPath(task, "pointer.json"), taskPath(task, "superseded", `${Date.now()}.json`)];
+  const file = taskPath(task, "pointer.json");
+  const kept = taskPath(task, "superseded", `${Date.now()}.json`);
   const old = readPointer(task);
   if (typeof old !== "string") {
     if (old.file !== pointer.file) writeJson(kept, old, { durable: true });

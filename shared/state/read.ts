@@ -34,6 +34,6 @@ export function realPath(path: string): string {
   return attempt(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

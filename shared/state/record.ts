@@ -1,8 +1,8 @@
 // The live-model record: `key=value` lines, for supervisors written in anything.
 import { oneLine, timestamp } from "../text/text.ts";
-import { thisProcess } from "./owner.ts";
+import { thisProcess } from "./processes.ts";
 import { readText } from "./read.ts";
-import type { Owner } from "./schema.ts";
+import type { ProcessId } from "./schema.ts";
 import { writeText } from "./write.ts";
 
 export const STATES = [
@@ -39,7 +39,7 @@ const TEXT_KEYS = [
 
 export type State = (typeof STATES)[number];
 export type Facts = { state: State } & { [Key in (typeof TEXT_KEYS)[number]]?: string };
-export type LiveRecord = Facts & { owner: Owner; updated?: string };
+export type LiveRecord = Facts & { owner: ProcessId; updated?: string };
 
 export function formatFacts(facts: Facts): string {
   const keys = ["state", ...TEXT_KEYS] as const;
@@ -50,7 +50,7 @@ export function formatFacts(facts: Facts): string {
     .join("");
 }
 
-export function formatRecord(facts: string, owner: Owner, now: number): string {
+export function formatRecord(facts: string, owner: ProcessId, now: number): string {
   return `version=1\n${facts}pid=${owner.pid}\npid_start=${owner.start}\nupdated=${timestamp(now)}\n`;
 }
 

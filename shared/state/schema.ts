@@ -6,8 +6,8 @@ export const Version = Type.Literal(1);
 export const Path = Type.String({ pattern: "^/" });
 export const HostId = Type.Union([Type.Literal("omp"), Type.Literal("pi")]);
 export const EpochMs = Type.Number({ minimum: 0, maximum: 8e15 });
-export const Owner = Type.Object({ pid: Type.Integer({ minimum: 1 }), start: Type.String() });
-export type Owner = Static<typeof Owner>;
+export const ProcessId = Type.Object({ pid: Type.Integer({ minimum: 1 }), start: Type.String() });
+export type ProcessId = Static<typeof ProcessId>;
 
 /** The build replaces each `export const isX = compile(X)` with its generated code, so no start loads TypeBox. */
 export function compile<Schema extends TSchema>(schema: Schema): (value: unknown) => value is Static<Schema> {

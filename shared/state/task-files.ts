@@ -5,7 +5,7 @@ import { recordPath, taskPath } from "./paths.ts";
 import { validPointer } from "./pointer.ts";
 import { readText } from "./read.ts";
 import { formatFacts, formatRecord, type LiveRecord, lastState, readRecord } from "./record.ts";
-import type { Owner } from "./schema.ts";
+import type { ProcessId } from "./schema.ts";
 import { writeText } from "./write.ts";
 
 /** `interrupted`: its work was cut off or failed, and has not gone on since. It holds the record from then. */
@@ -41,7 +41,7 @@ export function takeWake(task: string): string | undefined {
 }
 
 /** Every process that has a claim on a task. One that was started by hand may hold no lock. */
-export function ownersOf(task: string, lock: Lock | undefined): Owner[] {
+export function ownersOf(task: string, lock: Lock | undefined): ProcessId[] {
   const pointer = validPointer(task);
   return [lock?.holder, pointer?.owner, readRecord(pointer?.recordFile ?? recordPath(task))?.owner].filter(
     (owner) => owner !== undefined,

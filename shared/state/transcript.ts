@@ -1,11 +1,14 @@
 // Reads a session file from end to end, in bounded memory. Both hosts drop history in silence if it is damaged.
 import { closeSync, openSync, readSync } from "node:fs";
-import type { Entry } from "../../shared/hosts/types.ts";
-import { attempt, isRecord } from "../../shared/state/read.ts";
+import type { Entry } from "./entries.ts";
+import { attempt, isObject } from "./read.ts";
 
 const CHUNK_BYTES = 1 << 20;
 const LONG_STRING_BYTES = 256;
-const [NEWLINE, SPACE, QUOTE, BACKSLASH] = [10, 32, 34, 92];
+const NEWLINE = 10;
+const SPACE = 32;
+const QUOTE = 34;
+const BACKSLASH = 92;
 
 /** Each line is a view of one buffer, and is valid only until the next. */
 function* linesOf(file: string): Generator<Buffer> {
@@ -33,7 +36,9 @@ function* linesOf(file: string): Generator<Buffer> {
 
 /** A line's JSON with its long strings emptied. Parsing an image or a log whole would hold it three times over. */
 function outline(line: Buffer): string {
-  let [text, copied, opened] = ["", 0, -1];
+  let text = "";
+  let copied = 0;
+  let opened = -1;
   for (let at = 0; at < line.length; at++) {
     const byte = line[at] ?? 0;
     if (byte === QUOTE) {
@@ -50,7 +55,7 @@ function outline(line: Buffer): string {
 
 function parseEntry(line: Buffer): Entry | undefined {
   const entry: unknown = attempt(() => JSON.parse(line.length > CHUNK_BYTES ? outline(line) : line.toString()));
-  return isRecord(entry) && typeof entry.type === "string" ? (entry as unknown as Entry) : undefined;
+  return isObject(entry) && typeof entry.type === "string" ? (entry as unknown as Entry) : undefined;
 }
 
 export function* entriesOf(file: string): Generator<Entry> {
@@ -64,7 +69,8 @@ export function* entriesOf(file: string): Generator<Entry> {
 export function damageIn(file: string): string | undefined {
   /** Parents that are not simply the entry before, each with the line that first names it. */
   const sought = new Map<string, number>();
-  let [number, previous] = [0, ""];
+  let number = 0;
+  let previous = "";
   for (const line of linesOf(file)) {
     number++;
     const entry = parseEntry(line);

@@ -1,7 +1,7 @@
 // The command, beside what Node or the hosts need anyway.
 import { spawn } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
-import { identify } from "../../shared/state/owner.ts";
+import { identify } from "../../shared/state/processes.ts";
 import { A, B, C } from "../support/rig.ts";
 import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
 

@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { thisProcess } from "../../shared/state/owner.ts";
+import { thisProcess } from "../../shared/state/processes.ts";
 import { formatFacts, formatRecord } from "../../shared/state/record.ts";
 import { A, B, type Rig, setUp, until } from "../support/index.ts";
 

@@ -1,6 +1,6 @@
 // A scripted Jev, and sessions large enough to be judged.
 import { existsSync } from "node:fs";
-import { A, type HostLaunch, type HostName, type Rig, setUp, until } from "./index.ts";
+import { A, type HostName, type HostOptions, type Rig, setUp, until } from "./index.ts";
 
 export const JEV = "jev/jev-latest";
 
@@ -61,7 +61,7 @@ export async function setUpJudged(host: HostName, compaction: object = {}, ompCo
       rig.script(A, ({ body }) => (body.tools ? replies[Math.min(turn++, replies.length - 1)] : summary));
     },
     /** A session with one small exchange behind it. */
-    async begin(launch: HostLaunch = {}) {
+    async begin(launch: HostOptions = {}) {
       const session = await rig.rpc(host, { ...launch, env: { ...env, ...launch.env } });
       await session.prompt(filler("first"));
       return session;

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { onPath } from "../../cli/installed.ts";
 import type { LabModel } from "../../cli/lab/homes.ts";
-import { type Lab, type Launch, openLab } from "../../cli/lab/lab.ts";
+import { type Lab, openLab, type RunOptions } from "../../cli/lab/lab.ts";
 import { openRpc } from "./rpc.ts";
 import { WIRES } from "./wires/index.ts";
 
@@ -42,7 +42,7 @@ export interface Options {
   probed?: boolean;
 }
 
-export interface HostLaunch extends Launch {
+export interface HostOptions extends RunOptions {
   args?: string[];
   /** Bundles to load; the suite if not given. */
   load?: string[];
@@ -52,15 +52,15 @@ export interface HostLaunch extends Launch {
 function helpers(lab: Lab) {
   const cliCommand = (args: string[]) => [onPath("node"), bundle("cli"), ...args];
   const state = (...parts: string[]) => lab.path("home/.local/state/evenkeel", ...parts);
-  const cli = (args: string[], launch?: Launch) => lab.run(cliCommand(args), launch);
-  const command = (host: HostName, { args = [], load = ["suite"], model = A }: HostLaunch) => [
+  const cli = (args: string[], launch?: RunOptions) => lab.run(cliCommand(args), launch);
+  const command = (host: HostName, { args = [], load = ["suite"], model = A }: HostOptions) => [
     host,
     ...load.flatMap((name) => ["-e", name === "suite" ? root("entry.mjs") : bundle(name)]),
     ...(model ? ["--model", model] : []),
     ...(host === "omp" ? ["--no-title", "--no-lsp"] : []),
     ...args,
   ];
-  const asTask = (launch: Launch) => ({ ...launch, env: { EVENKEEL_TASK: "t", ...launch.env } });
+  const asTask = (launch: RunOptions) => ({ ...launch, env: { EVENKEEL_TASK: "t", ...launch.env } });
 
   return {
     state,
@@ -81,9 +81,9 @@ function helpers(lab: Lab) {
       ),
     /** The arguments that pass omp the generated overlay. */
     overlay: async () => ["--config", lab.write("overlay.yml", (await cli(["overlay"])).stdout)],
-    print: (host: HostName, launch: HostLaunch = {}, prompt = "hello") =>
+    print: (host: HostName, launch: HostOptions = {}, prompt = "hello") =>
       lab.run([...command(host, launch), "-p", prompt], asTask(launch)),
-    rpc: (host: HostName, launch: HostLaunch = {}) =>
+    rpc: (host: HostName, launch: HostOptions = {}) =>
       openRpc(host, lab.start([...command(host, launch), "--mode", "rpc"], asTask(launch))),
     status: async (...args: string[]) => (await cli(["status", "t", ...args])).stdout.trim(),
     record(task = "t"): Record<string, string> {

@@ -2,10 +2,10 @@
 import { join } from "shlex";
 import { onTestFinished } from "vitest";
 import { attempt } from "../../shared/state/read.ts";
-import type { HostLaunch, HostName, Rig } from "./rig.ts";
+import type { HostName, HostOptions, Rig } from "./rig.ts";
 import { sleep, until } from "./until.ts";
 
-export async function openTerminal(rig: Rig, command: string[], launch: HostLaunch = {}) {
+export async function openTerminal(rig: Rig, command: string[], launch: HostOptions = {}) {
   const tmux = async (...args: string[]) => {
     const env = { EVENKEEL_TASK: "t", PATH: `${rig.env.PATH}:/usr/local/bin:/opt/homebrew/bin`, ...launch.env };
     return (await rig.run(["tmux", "-u", "-S", rig.path("tmux"), ...args], { env })).stdout;
@@ -39,7 +39,7 @@ export async function openTerminal(rig: Rig, command: string[], launch: HostLaun
   };
 }
 
-export async function openTui(rig: Rig, host: HostName, launch: HostLaunch & { command?: string[] } = {}) {
+export async function openTui(rig: Rig, host: HostName, launch: HostOptions & { command?: string[] } = {}) {
   const terminal = await openTerminal(rig, launch.command ?? rig.command(host, launch), launch);
   await until(() => rig.record().state === "idle", terminal.screen);
   await sleep(700);

@@ -3,7 +3,7 @@ import { delimiter } from "node:path";
 import { type Chains, keyMayName, PINS } from "../../../shared/hosts/omp/chains.ts";
 import { isAmong, keyOf, parseSelector, sameName } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
-import { isRecord } from "../../../shared/state/read.ts";
+import { isObject } from "../../../shared/state/read.ts";
 import { nearest } from "../../../shared/text/suggest.ts";
 import type { Fault, KeyPath } from "../../../shared/text/yaml-file.ts";
 import { ask } from "../ask-host.ts";
@@ -13,7 +13,7 @@ type OmpSettings = Record<string, { type: string; value?: unknown }>;
 type Roles = Record<string, string>;
 
 function typeFault(value: unknown, type: string): string | undefined {
-  const actual = Array.isArray(value) ? "array" : isRecord(value) ? "record" : typeof value;
+  const actual = Array.isArray(value) ? "array" : isObject(value) ? "record" : typeof value;
   if (value === null || actual === type || (type === "enum" && actual !== "array" && actual !== "record"))
     return undefined;
   if (actual === "string" && type === "boolean")
@@ -36,7 +36,7 @@ function overlayFaults(value: unknown, settings: OmpSettings, path: KeyPath = []
       { path, message: `omp has no such setting, and ignores it; ${near ? `did you mean ${near}?` : "remove it"}` },
     ];
   }
-  if (!isRecord(value)) return value === null ? [] : [{ path, message: "must be a map of settings" }];
+  if (!isObject(value)) return value === null ? [] : [{ path, message: "must be a map of settings" }];
   return Object.entries(value).flatMap(([key, inner]) =>
     key.includes(".")
       ? [{ path: [...path, key], message: `omp ignores a dotted key; nest it, as ${key.replaceAll(".", ": → ")}:` }]

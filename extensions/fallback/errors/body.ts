@@ -22,7 +22,8 @@ const DEEPEST = 3;
 export function readBody(text: string, isQuoted: (words: string) => boolean, depth = 0): Body {
   const own = text.split(ECHO, 1)[0] ?? "";
   const body: Body = { codes: [], words: "" };
-  const [opens, closes] = [own.search(/\{\s{0,9}["']/), own.lastIndexOf("}")];
+  const opens = own.search(/\{\s{0,9}["']/);
+  const closes = own.lastIndexOf("}");
   const prose = opens < 0 ? own : `${own.slice(0, opens)} ${closes > opens ? own.slice(closes + 1) : ""}`;
   body.words = prose.replace(QUOTATION, (span) => (SENTENCE.test(span) && !isQuoted(span.slice(1, -1)) ? span : "x"));
   if (opens < 0 || depth === DEEPEST) return body;

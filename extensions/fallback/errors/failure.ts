@@ -52,8 +52,9 @@ function kindOf({ text, body = text, status: given, stopReason, conversation }: 
   };
 }
 
-export function assess(reported: Reported, settings: Policy["fallback"], now: number): Failure {
-  const [text, body] = [reported.text.slice(0, ERROR_CHARS), reported.body?.slice(0, ERROR_CHARS) || undefined];
+export function classify(reported: Reported, settings: Policy["fallback"], now: number): Failure {
+  const text = reported.text.slice(0, ERROR_CHARS);
+  const body = reported.body?.slice(0, ERROR_CHARS) || undefined;
   const { kind: meaning, status } = kindOf({ ...reported, text, body });
   const both = `${body ?? ""}\n${text}`;
   const listed =

@@ -1,7 +1,8 @@
 // What a reply and its stream tell of a failure, on either host.
-import type { Block, Context, Message } from "../../../shared/hosts/types.ts";
-import { newestFirst } from "../../../shared/session/branch.ts";
-import { isRecord } from "../../../shared/state/read.ts";
+import { newestFirst } from "../../../shared/hosts/branch.ts";
+import type { Context } from "../../../shared/hosts/types.ts";
+import type { Block, Message } from "../../../shared/state/entries.ts";
+import { isObject } from "../../../shared/state/read.ts";
 import { ERROR_CHARS } from "../../../shared/text/text.ts";
 import type { Reported } from "./failure.ts";
 
@@ -20,10 +21,10 @@ export function isNoAnswer({ content, stopReason, usage }: Message, window: numb
 
 /** The error in a frame of a stream, as JSON. */
 export function errorIn(frame: unknown): string | undefined {
-  if (!isRecord(frame)) return undefined;
+  if (!isObject(frame)) return undefined;
   // The rest of a failed response repeats the request.
   if (frame.type === "response.failed")
-    return isRecord(frame.response) ? JSON.stringify({ error: frame.response.error }) : undefined;
+    return isObject(frame.response) ? JSON.stringify({ error: frame.response.error }) : undefined;
   return frame.type === "error" || frame.error ? JSON.stringify(frame) : undefined;
 }
 

@@ -1,10 +1,10 @@
 // Stops a request that omp would send on its own account: outside the class, or after the router has stopped.
 // It needs none of omp's internals.
+import { notify } from "../../../shared/hosts/notify.ts";
 import type { OmpApi, OmpContext } from "../../../shared/hosts/types.ts";
-import { notify } from "../../../shared/session/notify.ts";
 import { announce } from "../../../shared/session/signals.ts";
 import { errorLine } from "../../../shared/text/text.ts";
-import type { Driver } from "../driver.ts";
+import type { SessionFailover } from "../session-failover.ts";
 
 export interface Guard {
   /** The run is to end on this error, so any retry of omp's is stopped. */
@@ -13,7 +13,7 @@ export interface Guard {
   check(isForbidden: boolean): boolean;
 }
 
-export function createGuard(omp: OmpApi, driver: Driver): Guard {
+export function createGuard(omp: OmpApi, failover: SessionFailover): Guard {
   let session: OmpContext | undefined;
   let state: { is: "open"; error?: string } | { is: "ending" | "retrying" | "vetoed"; error: string } = { is: "open" };
 
@@ -38,10 +38,10 @@ export function createGuard(omp: OmpApi, driver: Driver): Guard {
     // Only the request is a safe place: a switch inside `retry_fallback_applied` loops, and an abort there exits 0.
     check(isForbidden) {
       if (!session || (!isForbidden && state.is !== "retrying")) return false;
-      const error = state.error ?? `evenkeel: ${driver.objection()}`;
+      const error = state.error ?? `evenkeel: ${failover.objection()}`;
       if (state.is === "open") {
-        announce(omp, { type: "outage", reason: driver.objection() });
-        notify(session, `stopping: ${driver.objection()}. The error was: ${errorLine(error)}`, "error");
+        announce(omp, { type: "outage", reason: failover.objection() });
+        notify(session, `stopping: ${failover.objection()}. The error was: ${errorLine(error)}`, "error");
       }
       announce(omp, { type: "stopped", error });
       state = { is: "vetoed", error };

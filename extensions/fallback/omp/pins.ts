@@ -1,5 +1,6 @@
 // Sets an omp session's chains and pins at run time, so that omp itself takes no route that the router has not chosen.
 import { delimiter, resolve } from "node:path";
+import { findModel } from "../../../shared/hosts/branch.ts";
 import { optionValues } from "../../../shared/hosts/launch-line.ts";
 import { chainsFor, DEFAULT_METHODS, METHOD_ORDER, methodsInClass, PINS } from "../../../shared/hosts/omp/chains.ts";
 import { canHoldSummaries, type Internals } from "../../../shared/hosts/omp/internals.ts";
@@ -7,10 +8,9 @@ import { type Settings, valueAt } from "../../../shared/hosts/omp/settings.ts";
 import type { OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
 import { loadYaml } from "../../../shared/policy/load.ts";
-import { findModel } from "../../../shared/session/branch.ts";
-import { claimAssignment } from "../../../shared/session/task.ts";
 import { expandHome, taskPath } from "../../../shared/state/paths.ts";
-import { isRecord } from "../../../shared/state/read.ts";
+import { isObject } from "../../../shared/state/read.ts";
+import { claimAssignment } from "../../../shared/task/assignment.ts";
 
 /** omp has read the others by the time that an extension starts; the router undoes what they do. */
 const SET_AT_RUN_TIME = Object.entries(PINS).filter(([id]) => !/prewalk/i.test(id));
@@ -41,7 +41,7 @@ export type Pinner = (route: string[] | undefined, hasRelay: boolean) => void;
 
 export function createPinner(ctx: OmpContext, internals: Internals, settings: Settings, overlays: unknown[]): Pinner {
   const chains = settings.get("retry.fallbackChains");
-  const own = isRecord(chains) ? chains : {};
+  const own = isObject(chains) ? chains : {};
   const chosenIn = (layers: unknown[], id: string): unknown =>
     layers.map((layer) => valueAt(layer, id)).find((value) => value !== undefined);
   const configured = chosenIn(internals.configuration(), METHOD_ORDER) ?? settings.defaultOf(METHOD_ORDER);

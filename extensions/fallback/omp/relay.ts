@@ -1,5 +1,6 @@
 // To omp's loop, a routed request is one stream. Inside it, each failure is put to the router and the request sent again.
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
+import { usableModel } from "../../../shared/hosts/branch.ts";
 import type { StreamFn } from "../../../shared/hosts/omp/internals.ts";
 import {
   forLiveModel,
@@ -9,20 +10,19 @@ import {
   streamOf,
 } from "../../../shared/hosts/omp/requests.ts";
 import { nameOf } from "../../../shared/models.ts";
-import { usableModel } from "../../../shared/session/branch.ts";
-import type { Driver } from "../driver.ts";
 import { NO_ANSWER } from "../errors/kinds.ts";
-import { restOf } from "../health.ts";
-import { attemptOnOmp, failedReply, type Outcome } from "./attempt.ts";
-import { cureFor } from "./cures.ts";
+import { cooldownInForce } from "../health.ts";
+import type { SessionFailover } from "../session-failover.ts";
+import { ownRecoveryFor } from "./own-recovery.ts";
+import { failedReply, type Outcome, sendOnceOnOmp } from "./send-once.ts";
 import type { Sending } from "./watch.ts";
 
-/** How often in a row omp may try a cure of its own before the router takes over. */
+/** How often in a row omp may try a recovery of its own before the router takes over. */
 const OWN_TRIES = 2;
 
 export interface Relay {
   session: AgentSession;
-  driver: Driver;
+  failover: SessionFailover;
   sending(): Sending;
   /** The run is to end on the error that comes next. */
   onStop(error: string): void;
@@ -43,12 +43,12 @@ function mayStaySilent({ agent }: AgentSession): boolean {
   return last?.role === "assistant" || (last?.role === "toolResult" && last.toolName === "yield" && !last.isError);
 }
 
-/** A second start makes omp drop what a failed attempt had written. */
+/** A second start makes omp drop what a failed try had written. */
 function restart(reply: OmpReply): OmpEvent {
   return { type: "start", partial: { ...reply, content: [], stopReason: "stop", errorMessage: undefined } };
 }
 
-export function relayThrough(send: StreamFn, { session, driver, sending, onStop, onBreak }: Relay): StreamFn {
+export function relayThrough(send: StreamFn, { session, failover, sending, onStop, onBreak }: Relay): StreamFn {
   let ownTries = 0;
 
   function stopped(reply: OmpReply, error: string): OmpEvent {
@@ -67,19 +67,20 @@ export function relayThrough(send: StreamFn, { session, driver, sending, onStop,
     const model = nameOf(asked);
     if (failure.text === NO_ANSWER && mayStaySilent(session))
       return { type: "done", reason: "stop", message: { ...reply, stopReason: "stop", errorMessage: undefined } };
-    const hasEquals = (driver.route() ?? []).some(
-      (other) => other !== model && usableModel(ctx, other) && !restOf(other, Date.now()),
+    const hasEquals = (failover.route() ?? []).some(
+      (other) => other !== model && usableModel(ctx, other) && !cooldownInForce(other, Date.now()),
     );
-    const hasCure = session.autoRetryEnabled !== false && cureFor(reply.api, failure.text)?.applies(reply, hasEquals);
-    const isOmps = hasRunTools(reply) || (hasCure && ownTries++ < OWN_TRIES);
-    const verdict = isOmps ? undefined : await driver.afterFailure(ctx, model, failure, options?.signal);
+    const canRecover =
+      session.autoRetryEnabled !== false && ownRecoveryFor(reply.api, failure.text)?.applies(reply, hasEquals);
+    const isOmps = hasRunTools(reply) || (canRecover && ownTries++ < OWN_TRIES);
+    const verdict = isOmps ? undefined : await failover.afterFailure(ctx, model, failure, options?.signal);
     if (verdict?.is === "stop") return stopped(reply, verdict.error);
     return verdict?.is === "send" ? undefined : { type: "error", reason: "error", error: reply };
   }
 
   async function* tryOnce(request: ModelRequest): AsyncGenerator<OmpEvent, Outcome> {
     const askedAt = Date.now();
-    const events = attemptOnOmp(sending(), send, request);
+    const events = sendOnceOnOmp(sending(), send, request);
     for (let next = await events.next(); ; next = await events.next()) {
       if (next.done) return next.value;
       // The loop reads no further than `done`.
@@ -91,7 +92,7 @@ export function relayThrough(send: StreamFn, { session, driver, sending, onStop,
   function noteAnswer(model: string, askedAt: number): void {
     ownTries = 0;
     try {
-      driver.afterAnswer(model, askedAt);
+      failover.afterAnswer(model, askedAt);
     } catch (error) {
       onBreak(error);
     }
@@ -123,10 +124,10 @@ export function relayThrough(send: StreamFn, { session, driver, sending, onStop,
   return async (...asked) => {
     let request = asked;
     try {
-      const verdict = await driver.beforeRequest(sending().ctx, asked[2]?.signal);
+      const verdict = await failover.beforeRequest(sending().ctx, asked[2]?.signal);
       if (verdict.is === "stop") return streamOf(refuse(asked[0], verdict.error));
       if (verdict.is === "send") request = await forLiveModel(session, asked);
-      if (driver.handlesFailures()) return streamOf(relay(request));
+      if (failover.handlesFailures()) return streamOf(relay(request));
     } catch (error) {
       if (asked[2]?.signal?.aborted) throw error;
       return onBreak(error)(...request);

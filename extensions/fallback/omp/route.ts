@@ -1,21 +1,22 @@
 // How omp carries out the router's steps. A subagent has a router of its own, for the model that it was launched on.
-import type { Setup } from "../../../shared/extension.ts";
+import { liveModel } from "../../../shared/hosts/branch.ts";
+import type { OmpHost } from "../../../shared/hosts/host.ts";
+import { warnOnce } from "../../../shared/hosts/notify.ts";
 import { narrowed } from "../../../shared/hosts/omp/chains.ts";
 import { canHoldSummaries, type StreamFn } from "../../../shared/hosts/omp/internals.ts";
 import type { ModelRequest } from "../../../shared/hosts/omp/requests.ts";
 import type { Settings } from "../../../shared/hosts/omp/settings.ts";
 import { isOlderThan } from "../../../shared/hosts/omp/version.ts";
-import type { OmpContext, OmpHost } from "../../../shared/hosts/types.ts";
+import type { OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
 import { processState } from "../../../shared/process-state.ts";
-import { liveModel } from "../../../shared/session/branch.ts";
-import { warnOnce } from "../../../shared/session/notify.ts";
-import { createDriver, type Driver, warnOfOwnFault } from "../driver.ts";
-import { PING, PING_SECONDS, type Traveller } from "../journey.ts";
-import { askOnTheSide } from "./attempt.ts";
+import type { Setup } from "../../../shared/session/extension.ts";
+import { type FailoverSubject, PING, PING_SECONDS } from "../failover.ts";
+import { createSessionFailover, type SessionFailover, warnOfOwnFault } from "../session-failover.ts";
 import { createGuard } from "./guard.ts";
 import { createPinner, operatorOverlays, type Pinner } from "./pins.ts";
 import { relayThrough } from "./relay.ts";
+import { askOnTheSide } from "./send-once.ts";
 import { summariesOnOmp } from "./summary.ts";
 import type { Sending } from "./watch.ts";
 
@@ -28,9 +29,9 @@ function patienceOf(settings: Settings | undefined): number {
   return Number(limitMs ?? 0) / 1000;
 }
 
-export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
+export function routeOnOmp(host: OmpHost, setup: Setup): SessionFailover {
   const { api: omp, internals } = host;
-  const { owner, policy } = setup;
+  const { sessionModel, policy } = setup;
   let overlays: unknown[] = [];
   let settings: Settings | undefined;
   let pinner: Pinner | undefined;
@@ -39,21 +40,22 @@ export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
 
   const hasAttemptLimit = !isOlderThan(omp, "19.9.4");
   const sending = (ctx: OmpContext): Sending => ({ ctx, settings: policy.current().fallback, hasAttemptLimit });
-  const ping: Traveller["ping"] = async (context, target, signal) => {
-    const [ctx, model] = [context as OmpContext, target as ModelRequest[0]];
+  const ping: FailoverSubject["ping"] = async (context, target, signal) => {
+    const ctx = context as OmpContext;
+    const model = target as ModelRequest[0];
     const options = { signal, apiKey: ctx.modelRegistry.resolver(model, ctx.sessionManager.getSessionId()) };
     const patient = { ...sending(ctx), settings: { ...policy.current().fallback, timeout_seconds: PING_SECONDS } };
     return (await askOnTheSide(patient, [model, { messages: [PING] }, options]).catch(() => undefined))?.failure;
   };
-  const driver = createDriver(setup, {
+  const failover = createSessionFailover(setup, {
     ping,
     narrow: (route) => narrowed(route, overlays),
     patienceSeconds: () => patienceOf(settings),
   });
-  const guard = createGuard(omp, driver);
+  const guard = createGuard(omp, failover);
   const hasRelay = (): boolean => internals.sender() !== undefined && !isRelayBroken;
-  const isOffRoute = (): boolean => !driver.mayAnswer(owner.current().live);
-  const pin = (): void => pinner?.(driver.route(), hasRelay());
+  const isOffRoute = (): boolean => !failover.mayAnswer(sessionModel.current().live);
+  const pin = (): void => pinner?.(failover.route(), hasRelay());
 
   function onStop(error: string): void {
     guard.expectEnd(error);
@@ -73,7 +75,7 @@ export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
     send: StreamFn,
   ): StreamFn {
     const plainSend: StreamFn = (...request) => {
-      guard.check(!driver.mayAnswer(nameOf(request[0])));
+      guard.check(!failover.mayAnswer(nameOf(request[0])));
       return send(...request);
     };
     const onBreak = (error: unknown): StreamFn => {
@@ -83,16 +85,16 @@ export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
       return async (...request) => {
         // omp blames a failure on the live model, so that has to be the one which is asked.
         const model = nameOf(request[0]);
-        if (model !== owner.current().live && driver.mayAnswer(model)) await owner.moveTo(ctx, model);
+        if (model !== sessionModel.current().live && failover.mayAnswer(model)) await sessionModel.moveTo(ctx, model);
         return plainSend(...request);
       };
     };
-    const relay = relayThrough(send, { session, driver, sending: () => sending(ctx), onStop, onBreak });
+    const relay = relayThrough(send, { session, failover, sending: () => sending(ctx), onStop, onBreak });
     return (...request) => {
       afterStop();
       if (isRelayBroken) return plainSend(...request);
       // Moving back would loop if omp answers the next failure with the same hop, as it may when it is not pinned.
-      const mayLoop = owner.current().cause === "chain" || !settings;
+      const mayLoop = sessionModel.current().cause === "chain" || !settings;
       return guard.check(isOffRoute() && mayLoop) ? send(...request) : relay(...request);
     };
   }
@@ -105,8 +107,9 @@ export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
     pinner = settings && createPinner(ctx, internals, settings, overlays);
     pin();
 
-    const [session, sender] = [internals.session(), internals.sender()];
-    if (canHoldSummaries(session)) summariesOnOmp(host, session, { setup, driver, sending: () => sending(ctx) });
+    const session = internals.session();
+    const sender = internals.sender();
+    if (canHoldSummaries(session)) summariesOnOmp(host, session, { setup, failover, sending: () => sending(ctx) });
     if (sender) {
       internals.wrapRequests((send) => relayed(ctx, sender, send));
     } else {
@@ -116,26 +119,26 @@ export function routeOnOmp(host: OmpHost, setup: Setup): Driver {
         (_, request) => void guard.check(liveModel(request) === liveModel(ctx) && isOffRoute()),
       );
     }
-    if (driver.isMisplaced(ctx)) await driver.prepare(ctx);
-    if (driver.route() && !(sender && settings))
+    if (failover.isMisplaced(ctx)) await failover.prepare(ctx);
+    if (failover.route() && !(sender && settings))
       warnOnce(ctx, `on this omp, ${(await internals.lacks(ctx)).join(" Also, ")}`);
   });
 
   /** With no relay, omp keeps its own cooldowns, and only a model outside the class is left. */
   async function prepare(_: unknown, ctx: OmpContext): Promise<undefined> {
     await policy.refresh(ctx);
-    if (hasRelay() || isOffRoute()) await driver.prepare(ctx);
+    if (hasRelay() || isOffRoute()) await failover.prepare(ctx);
   }
   omp.on("before_agent_start", prepare);
   omp.on("tool_result", (event, ctx) => (isOffRoute() ? prepare(event, ctx) : undefined));
   omp.on("agent_end", async (event, ctx) => {
     afterStop();
     if (event.willContinue || host.endOfRun.isPutOff(event, ctx)) return;
-    driver.interrupt("ended");
+    failover.interrupt("ended");
     if (isOffRoute()) await prepare(undefined, ctx);
   });
-  host.endOfRun.goOnWith((ctx) => (driver.giveUpOnCompaction(ctx) ? ANOTHER_MODEL : undefined));
-  owner.subscribe((_, { type, by }) => (type === "opened" || by === "user") && pin());
+  host.endOfRun.goOnWith((ctx) => (failover.giveUpOnCompaction(ctx) ? ANOTHER_MODEL : undefined));
+  sessionModel.subscribe((_, { type, by }) => (type === "opened" || by === "user") && pin());
   policy.onChange(pin);
-  return driver;
+  return failover;
 }

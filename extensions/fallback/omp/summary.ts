@@ -1,14 +1,15 @@
 // Keeps an omp summary in the class, and puts its requests to the router.
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
-import type { Setup } from "../../../shared/extension.ts";
+import type { OmpHost } from "../../../shared/hosts/host.ts";
 import type { ModelRequest, OmpReply } from "../../../shared/hosts/omp/requests.ts";
 import { holdSummaries } from "../../../shared/hosts/omp/summaries.ts";
-import type { Model, OmpHost } from "../../../shared/hosts/types.ts";
+import type { Model } from "../../../shared/hosts/types.ts";
 import { nameOf, sameName } from "../../../shared/models.ts";
-import type { Driver } from "../driver.ts";
-import { restOf } from "../health.ts";
+import type { Setup } from "../../../shared/session/extension.ts";
+import { cooldownInForce } from "../health.ts";
+import type { SessionFailover } from "../session-failover.ts";
 import { type Asked, outputLimit, routeSummary } from "../summary.ts";
-import { askOnTheSide, failedReply } from "./attempt.ts";
+import { askOnTheSide, failedReply } from "./send-once.ts";
 import type { Sending } from "./watch.ts";
 
 /** Once the router has stopped, omp goes on to its other candidates and methods. For this long, they get no request. */
@@ -19,7 +20,7 @@ const GIVE_UP = "evenkeel: no model of the class could write the summary";
 export function summariesOnOmp(
   { api: omp, onUnload }: OmpHost,
   session: AgentSession,
-  { setup, driver, sending }: { setup: Setup; driver: Driver; sending(): Sending },
+  { setup, failover, sending }: { setup: Setup; failover: SessionFailover; sending(): Sending },
 ): void {
   const { ctx } = sending();
   /** Of the automatic compaction that is under way. */
@@ -58,7 +59,9 @@ export function summariesOnOmp(
       ask: (model: Model) => ask(model as typeof wanted, request),
     };
     const outcome =
-      stopped && performance.now() - stopped.at < STOP_HOLDS_MS ? stopped : await routeSummary(setup, driver, summary);
+      stopped && performance.now() - stopped.at < STOP_HOLDS_MS
+        ? stopped
+        : await routeSummary(setup, failover, summary);
     if ("reply" in outcome) return outcome.reply;
     stopped = { error: outcome.error, at: performance.now() };
     const isAutomatic = method !== undefined || session.compactionSpeculation === "running";
@@ -67,11 +70,11 @@ export function summariesOnOmp(
 
   function allows(model: string): boolean {
     // A provider's own compaction cannot go to an equal, so omp's next method takes its place.
-    if (method === "remote" && driver.handlesFailures() && restOf(model, Date.now())) return false;
+    if (method === "remote" && failover.handlesFailures() && cooldownInForce(model, Date.now())) return false;
     // A model's `compactionModel` is the user's own choice.
-    return driver.mayAnswer(model) || sameName(ctx.model?.compactionModel ?? "", model);
+    return failover.mayAnswer(model) || sameName(ctx.model?.compactionModel ?? "", model);
   }
 
-  const diverts = (model: string): boolean => driver.handlesFailures() && driver.mayAnswer(model);
+  const diverts = (model: string): boolean => failover.handlesFailures() && failover.mayAnswer(model);
   onUnload(holdSummaries(session, { allows, diverts, send, method: () => method }));
 }

@@ -7,11 +7,11 @@ import type { OmpContext } from "../../../shared/hosts/types.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { attempt } from "../../../shared/state/read.ts";
 import { ERROR_CHARS, messageOf } from "../../../shared/text/text.ts";
-import { assess, type Reported } from "../errors/failure.ts";
+import { classify, type Reported } from "../errors/failure.ts";
 import { KINDS, spendsAccount } from "../errors/kinds.ts";
 import { errorIn, refusalIn } from "../errors/reply.ts";
 import type { Interruption } from "../interrupt.ts";
-import { cureFor } from "./cures.ts";
+import { ownRecoveryFor } from "./own-recovery.ts";
 
 /** The protocols for which omp takes a limit on its HTTP attempts. */
 const TAKES_ATTEMPT_LIMIT = ["openai-completions", "openai-responses", "anthropic-messages"];
@@ -47,8 +47,8 @@ export function watchRequest(
   let isStreaming = false;
 
   function cutShort(text: string, status?: number): void {
-    if (!settings.fast_path || cureFor(model.api, text)) return;
-    const { kind } = assess({ ...seen, text }, settings, Date.now());
+    if (!settings.fast_path || ownRecoveryFor(model.api, text)) return;
+    const { kind } = classify({ ...seen, text }, settings, Date.now());
     // omp turns to the user's next account only if the request is left to fail by itself.
     const mayTurn = (spendsAccount(kind) || kind === "rate_limit") && hasSpareAccount(ctx, model.provider);
     if (!mayTurn && (status || KINDS[kind].heals)) fail(text, status);

@@ -1,7 +1,7 @@
 // Some failures are Pi's to mend first. The router has them if the run is about to end on one all the same.
+import { newest } from "../../../shared/hosts/branch.ts";
 import type { PiApi, PiContext } from "../../../shared/hosts/types.ts";
-import { newest } from "../../../shared/session/branch.ts";
-import type { Verdict } from "../journey.ts";
+import type { Verdict } from "../failover.ts";
 
 /** Returns the function that takes note of such a failure, with the question to put to the router then. */
 export function afterPiGivesUp(pi: PiApi): (askRouter: (ctx: PiContext) => Promise<Verdict>) => void {

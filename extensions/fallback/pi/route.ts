@@ -1,74 +1,74 @@
 // How Pi carries out the router's steps.
-import type { Setup } from "../../../shared/extension.ts";
+import { liveModel } from "../../../shared/hosts/branch.ts";
+import { warnOnce } from "../../../shared/hosts/notify.ts";
 import { canFailOver, TOO_OLD } from "../../../shared/hosts/pi/abilities.ts";
 import { type PiSend, wrapPiRequests } from "../../../shared/hosts/pi/internals.ts";
 import { isVirtual } from "../../../shared/hosts/pi/models.ts";
 import type { PiContext, PiHost } from "../../../shared/hosts/types.ts";
-import { liveModel } from "../../../shared/session/branch.ts";
-import { warnOnce } from "../../../shared/session/notify.ts";
-import { isRecord } from "../../../shared/state/read.ts";
-import { createDriver, type Driver } from "../driver.ts";
-import { LEAVE, PING, PING_SECONDS, type Traveller } from "../journey.ts";
-import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
+import type { Setup } from "../../../shared/session/extension.ts";
+import { isObject } from "../../../shared/state/read.ts";
+import { type FailoverSubject, LEAVE, PING, PING_SECONDS } from "../failover.ts";
+import { createSessionFailover, type SessionFailover } from "../session-failover.ts";
 import { afterPiGivesUp } from "./last-resort.ts";
 import { createLoop } from "./loop.ts";
+import { failureOf, type Seen, sendOnceOnPi } from "./send-once.ts";
 import { createStopper } from "./stop.ts";
 import { summariesOnPi } from "./summary.ts";
 
-export function routeOnPi(host: PiHost, setup: Setup): Driver {
+export function routeOnPi(host: PiHost, setup: Setup): SessionFailover {
   const { api: pi } = host;
-  const { owner, policy } = setup;
+  const { sessionModel, policy } = setup;
   let plainSend: PiSend | undefined;
-  const ping: Traveller["ping"] = async (_, model, signal) => {
+  const ping: FailoverSubject["ping"] = async (_, model, signal) => {
     const seen: Seen = {};
     const stream =
       plainSend &&
-      attemptOnPi(plainSend, [model as Parameters<PiSend>[0], { messages: [PING] }, { signal }], PING_SECONDS, seen);
+      sendOnceOnPi(plainSend, [model as Parameters<PiSend>[0], { messages: [PING] }, { signal }], PING_SECONDS, seen);
     return stream && failureOf(await stream.result(), seen, undefined);
   };
-  const driver = createDriver(setup, { ping });
+  const failover = createSessionFailover(setup, { ping });
   const askAgain = createLoop(pi);
   const stopper = createStopper(pi);
   const deferToPi = afterPiGivesUp(pi);
-  const summary = summariesOnPi(pi, setup, driver);
+  const summary = summariesOnPi(pi, setup, failover);
   /** The turn's request, until its reply has come. */
   let request: { model: string; at: number; seen: Seen; isVirtual: boolean } | undefined;
   let isUndoing = false;
 
   /** A switch at any of these points is early enough for the system prompt to name the right model. */
   async function prepare(ctx: PiContext): Promise<void> {
-    if (canFailOver(ctx)) await driver.prepare(ctx, ctx.signal);
+    if (canFailOver(ctx)) await failover.prepare(ctx, ctx.signal);
   }
 
   pi.on("session_start", async (_, ctx) => {
-    if (!canFailOver(ctx) && driver.handlesFailures()) warnOnce(ctx, TOO_OLD);
+    if (!canFailOver(ctx) && failover.handlesFailures()) warnOnce(ctx, TOO_OLD);
     wrapPiRequests(host, ctx, (send) => (...asked) => {
       plainSend = send;
       const isTurn = request && asked[2]?.sessionId === ctx.sessionManager.getSessionId();
-      if (!request || !isTurn || !driver.handlesFailures()) return summary(ctx, send, asked) ?? send(...asked);
-      return attemptOnPi(send, asked, policy.current().fallback.timeout_seconds, request.seen);
+      if (!request || !isTurn || !failover.handlesFailures()) return summary(ctx, send, asked) ?? send(...asked);
+      return sendOnceOnPi(send, asked, policy.current().fallback.timeout_seconds, request.seen);
     });
-    if (driver.isMisplaced(ctx)) await prepare(ctx);
+    if (failover.isMisplaced(ctx)) await prepare(ctx);
   });
   pi.on("before_agent_start", (_, ctx) => prepare(ctx));
   // This is inside the other extension's `setModel`. One that answers by switching again is stopped at the request.
   pi.on("model_select", async (_, ctx) => {
-    if (owner.current().cause !== "other" || isUndoing) return;
+    if (sessionModel.current().cause !== "other" || isUndoing) return;
     isUndoing = true;
     await prepare(ctx).finally(() => {
       isUndoing = false;
     });
   });
   pi.on("turn_start", async (_, ctx) => {
-    const verdict = canFailOver(ctx) ? await driver.beforeRequest(ctx, ctx.signal) : undefined;
+    const verdict = canFailOver(ctx) ? await failover.beforeRequest(ctx, ctx.signal) : undefined;
     if (verdict?.is === "stop") stopper.prevent(ctx, verdict.error);
     request = { model: liveModel(ctx) ?? "", at: Date.now(), seen: {}, isVirtual: isVirtual(ctx.model) };
   });
   pi.on("before_provider_request", ({ payload }, ctx) => {
-    if (!driver.route() || !canFailOver(ctx)) return undefined;
-    if (!ctx.isIdle() && !driver.mayAnswer(liveModel(ctx))) stopper.prevent(ctx, `evenkeel: ${driver.objection()}`);
+    if (!failover.route() || !canFailOver(ctx)) return undefined;
+    if (!ctx.isIdle() && !failover.mayAnswer(liveModel(ctx))) stopper.prevent(ctx, `evenkeel: ${failover.objection()}`);
     // For some models Pi invites Anthropic to answer with others.
-    if (!isRecord(payload) || !payload.fallbacks) return undefined;
+    if (!isObject(payload) || !payload.fallbacks) return undefined;
     const { fallbacks: _, ...uninviting } = payload;
     return uninviting;
   });
@@ -85,21 +85,21 @@ export function routeOnPi(host: PiHost, setup: Setup): Driver {
     if (message.stopReason === "aborted" || (failure && ctx.signal?.aborted))
       return { message: stopper.explain(message) };
     if (!failure) {
-      driver.afterAnswer(model, at);
+      failover.afterAnswer(model, at);
       return message.stopReason === "stop" && ctx.hasPendingMessages() ? void (await prepare(ctx)) : undefined;
     }
     const wasRouted = isVirtual && message.stopReason === "error" && `${message.provider}/${message.model}` !== model;
     // A virtual model picks another when Pi retries, so its failures are Pi's first.
-    if (wasRouted) return void deferToPi((later) => driver.afterFailure(later, model, failure, later.signal));
-    const verdict = await driver.afterFailure(ctx, model, failure, ctx.signal);
+    if (wasRouted) return void deferToPi((later) => failover.afterFailure(later, model, failure, later.signal));
+    const verdict = await failover.afterFailure(ctx, model, failure, ctx.signal);
     if (verdict.is === "stop") return { message: stopper.conclude(ctx, message, verdict.error) };
     if (verdict.is === "leave")
       deferToPi(async (later) =>
-        driver.giveUpOnCompaction(later) ? driver.beforeRequest(later, later.signal) : LEAVE,
+        failover.giveUpOnCompaction(later) ? failover.beforeRequest(later, later.signal) : LEAVE,
       );
     // An error is hidden only once another request is certain: otherwise `-p` would exit 0 with no answer.
     return verdict.is === "send" ? { message: askAgain({ ...message, errorMessage: failure.text }) } : undefined;
   });
-  pi.on("agent_settled", () => driver.interrupt("ended"));
-  return driver;
+  pi.on("agent_settled", () => failover.interrupt("ended"));
+  return failover;
 }

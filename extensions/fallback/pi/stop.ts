@@ -17,12 +17,14 @@ export function createStopper(pi: PiApi): Stopper {
   let last: Reply | undefined;
   const restore = (): void => {
     unmask?.();
-    [unmask, prevented] = [undefined, undefined];
+    unmask = undefined;
+    prevented = undefined;
   };
 
   // Pi reads the error's words after this event, to choose whether to retry. The session already has them.
   pi.on("agent_end", () => {
-    const [reply, errorMessage] = [last, last?.errorMessage];
+    const reply = last;
+    const errorMessage = last?.errorMessage;
     last = undefined;
     if (!reply) return;
     reply.errorMessage = "evenkeel stopped this request";

@@ -1,19 +1,19 @@
 // A Pi summary's requests, which never reach `message_end`.
-import type { Setup } from "../../../shared/extension.ts";
 import type { PiSend } from "../../../shared/hosts/pi/internals.ts";
 import { isVirtual } from "../../../shared/hosts/pi/models.ts";
 import type { Model, PiApi, PiContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
-import type { Driver } from "../driver.ts";
+import type { Setup } from "../../../shared/session/extension.ts";
+import type { SessionFailover } from "../session-failover.ts";
 import { type Asked, outputLimit, routeSummary } from "../summary.ts";
-import { attemptOnPi, failureOf, type Seen } from "./attempt.ts";
 import type { Reply } from "./loop.ts";
+import { failureOf, type Seen, sendOnceOnPi } from "./send-once.ts";
 
 /** Returns the function that sends a request if it is a summary's, and otherwise gives undefined. */
 export function summariesOnPi(
   pi: PiApi,
   setup: Setup,
-  driver: Driver,
+  failover: SessionFailover,
 ): (ctx: PiContext, send: PiSend, request: Parameters<PiSend>) => ReturnType<PiSend> | undefined {
   let isCompacting = false;
   const mark = (value: boolean) => (): undefined => {
@@ -27,7 +27,8 @@ export function summariesOnPi(
   pi.on("session_shutdown", () => session.abort());
 
   return (ctx, send, [wanted, context, options]) => {
-    const isRouted = isCompacting && driver.handlesFailures() && driver.mayAnswer(nameOf(wanted)) && !isVirtual(wanted);
+    const isRouted =
+      isCompacting && failover.handlesFailures() && failover.mayAnswer(nameOf(wanted)) && !isVirtual(wanted);
     if (!isRouted || options?.sessionId === ctx.sessionManager.getSessionId()) return undefined;
 
     const signal = AbortSignal.any([session.signal, ...(options?.signal ? [options.signal] : [])]);
@@ -39,7 +40,7 @@ export function summariesOnPi(
       const own = nameOf(model) === nameOf(wanted) ? options : { ...general, maxTokens };
       const seen: Seen = {};
       const silence = setup.policy.current().fallback.timeout_seconds;
-      const reply = await attemptOnPi(
+      const reply = await sendOnceOnPi(
         send,
         [model as typeof wanted, context, { ...own, signal }],
         silence,
@@ -49,7 +50,7 @@ export function summariesOnPi(
     }
 
     // An error that is thrown is one that Pi does not retry.
-    const result = routeSummary(setup, driver, { ctx, model: nameOf(wanted), signal, ask }).then((outcome) =>
+    const result = routeSummary(setup, failover, { ctx, model: nameOf(wanted), signal, ask }).then((outcome) =>
       "error" in outcome ? Promise.reject(new Error(outcome.error)) : outcome.reply,
     );
     result.catch(() => undefined); // Pi may have stopped listening.

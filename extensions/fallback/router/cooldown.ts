@@ -1,4 +1,4 @@
-// How long a failed model rests.
+// How long a cooldown lasts.
 import { CLOCK_SLACK_MS, type Cooldown, isDue } from "../../../shared/state/cooldown.ts";
 import type { Failure } from "../errors/failure.ts";
 

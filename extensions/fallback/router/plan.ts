@@ -19,8 +19,8 @@ export interface Candidate {
   model: string;
   /** Whether it can hold the conversation and its images. Slow in a long session, so it is asked last. */
   fits(): boolean;
-  /** The kind of failure that it is resting from. */
-  cooling?: string;
+  /** The kind of failure that gave it a cooldown. */
+  cooldownKind?: string;
   /** The end of a wait that its provider asked of us before this outage. */
   pausedUntil?: number;
 }
@@ -86,7 +86,7 @@ function isOnSpentAccount(model: string, candidates: Candidate[], failed: Outage
   const { provider } = splitName(model);
   return candidates.some(
     (other) =>
-      splitName(other.model).provider === provider && spendsAccount(failed[other.model]?.kind ?? other.cooling),
+      splitName(other.model).provider === provider && spendsAccount(failed[other.model]?.kind ?? other.cooldownKind),
   );
 }
 
@@ -117,8 +117,10 @@ export function planAfterFailure(
     );
   });
   // A cooldown is advice: it moves a model back, and never rules it out.
-  const penalty = ({ model, fits, cooling }: Candidate): number =>
-    4 * Number(!fits()) + 2 * Number(isOnSpentAccount(model, candidates, outage.failed)) + Number(Boolean(cooling));
+  const penalty = ({ model, fits, cooldownKind }: Candidate): number =>
+    4 * Number(!fits()) +
+    2 * Number(isOnSpentAccount(model, candidates, outage.failed)) +
+    Number(Boolean(cooldownKind));
   const open = candidates.filter(({ fits }, index) => !lastWords[index]?.spent && (!roomIsComing || fits()));
   const [best] = open.toSorted((a, b) => penalty(a) - penalty(b));
   if (best && (best.model === live || outage.hops < limits.max_fallback_attempts))
@@ -153,7 +155,7 @@ export function planRequest(primary: string, live: string, candidates: Candidate
     model === primary ? 0 : model === live ? 1 : 2 + Number(isOnSpentAccount(model, candidates));
   const order = candidates.toSorted((a, b) => rank(a) - rank(b));
   const best =
-    order.find(({ model, cooling, fits }) => !cooling && (model === live || fits())) ??
+    order.find(({ model, cooldownKind, fits }) => !cooldownKind && (model === live || fits())) ??
     // A cooldown never stops a session from trying.
     order.find(({ pausedUntil, fits }) => !pausedUntil && fits());
   const model = (best ?? order.find(({ model }) => model === live) ?? order[0])?.model;

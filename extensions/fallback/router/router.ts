@@ -41,9 +41,9 @@ export interface Decision {
   /** With no step, the host carries on in its own way. */
   step?: Step;
   /** The model that failed begins a cooldown. */
-  rest?: boolean;
-  /** The fault is this machine's or this request's: rests of that kind end, and the session goes home. */
-  pardon?: Kind;
+  startsCooldown?: boolean;
+  /** The fault is this machine's or this request's: cooldowns of that kind end, and the session goes home. */
+  clearCooldownsOf?: Kind;
 }
 
 export const SERVING: Routing = { is: "serving" };
@@ -59,7 +59,7 @@ function giveUp({ first }: Outage): Decision {
     why: "the request was rejected, and no equal took it",
     error: first?.failure.text,
   } as const;
-  return { step, state: SERVING, pardon: "bad_request" };
+  return { step, state: SERVING, clearCooldownsOf: "bad_request" };
 }
 
 function plan(outage: Outage, { live, candidates, limits, now }: World): Decision {
@@ -89,8 +89,8 @@ function afterFailed(state: Routing, model: string, failure: Failure, world: Wor
   if (failure.kind === "bad_request" && rejectionIn(before)) return giveUp(before);
   const outage = afterFailure(before, model, failure);
   const decision = plan(outage, world);
-  if (isOffline(outage, world.candidates)) return { ...decision, pardon: "network" };
-  return { ...decision, rest: !decision.pardon && outage.failed[model]?.spent };
+  if (isOffline(outage, world.candidates)) return { ...decision, clearCooldownsOf: "network" };
+  return { ...decision, startsCooldown: !decision.clearCooldownsOf && outage.failed[model]?.spent };
 }
 
 /** Since the last step, the policy may have changed, or something else may have moved the session. */

@@ -1,6 +1,6 @@
 // omp's chains and pins, as the policy wants them. overlays/pins.yml says what each pin is for.
 import { keyOf, sameName, splitName, THINKING_LEVELS } from "../../models.ts";
-import { isRecord } from "../../state/read.ts";
+import { isObject } from "../../state/read.ts";
 import { valueAt } from "./settings.ts";
 
 export type Chains = Record<string, string[]>;
@@ -31,7 +31,8 @@ export function methodsInClass(methods: unknown): string[] {
 
 /** omp takes any abbreviation of a thinking level, such as `:hi`, and has two levels of its own. */
 export function keyMayName(key: string, model: string): boolean {
-  const [name, bare] = [keyOf(key), keyOf(model)];
+  const name = keyOf(key);
+  const bare = keyOf(model);
   const levels = [...THINKING_LEVELS, "auto", "inherit"];
   return (
     name === bare || (name.length > bare.length + 2 && levels.some((level) => `${bare}:${level}`.startsWith(name)))
@@ -55,7 +56,7 @@ export function narrowed([primary = "", ...standIns]: string[], overlays: unknow
   const maps = said("retry.fallbackChains");
   const switches = [said("retry.modelFallback").at(-1), said("retry.enabled").at(-1)];
   if (switches.includes(false) || maps.at(-1) === null) return [primary];
-  const chains = Object.entries(Object.assign({}, ...maps.filter(isRecord))).flatMap(([key, chain]) =>
+  const chains = Object.entries(Object.assign({}, ...maps.filter(isObject))).flatMap(([key, chain]) =>
     keyMayName(key, primary) && Array.isArray(chain) ? [chain.map(String)] : [],
   );
   const lists = (chain: string[], model: string): boolean =>

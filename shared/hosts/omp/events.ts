@@ -1,9 +1,10 @@
 // omp's events, as a Lifecycle.
-import { activityOf, blockedFor, liveModel, replacedBy, textOf } from "../../session/branch.ts";
-import { cancelledFor } from "../../session/notify.ts";
-import { isRecord } from "../../state/read.ts";
+import type { Message } from "../../state/entries.ts";
+import { isObject } from "../../state/read.ts";
+import { activityOf, blockedFor, liveModel, replacedBy, textOf } from "../branch.ts";
+import { cancelledFor } from "../notify.ts";
 import type { OnUnload } from "../patches.ts";
-import type { Activity, Context, Handler, Lifecycle, Message, OmpApi, OmpContext } from "../types.ts";
+import type { Activity, Context, Handler, Lifecycle, OmpApi, OmpContext } from "../types.ts";
 import { watchDialogs } from "./dialogs.ts";
 import type { EndOfRun } from "./end-of-run.ts";
 import { type Internals, isSubagent } from "./internals.ts";
@@ -56,10 +57,10 @@ function onSettled(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, handle
 
 /** The files that a result really came from, after omp has corrected, guessed or searched for a path. */
 function sourcesOf(tool: string, details: unknown, text: string): string[] {
-  const { files, resolvedPath, meta } = isRecord(details) ? details : ({} as Record<string, unknown>);
+  const { files, resolvedPath, meta } = isObject(details) ? details : ({} as Record<string, unknown>);
   // A version that does not list a search's files still heads each file's lines with its name.
   if (tool === "grep") return Array.isArray(files) ? files : (text.match(/(?<=^#+ ).*/gm) ?? []);
-  const source = isRecord(meta) && isRecord(meta.source) && meta.source.type === "path" && meta.source.value;
+  const source = isObject(meta) && isObject(meta.source) && meta.source.type === "path" && meta.source.value;
   return [resolvedPath, source].filter((path) => typeof path === "string");
 }
 

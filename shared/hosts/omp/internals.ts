@@ -1,7 +1,7 @@
 // Each internal of omp that we use, wrapped once. A version may lack any of them, and `lacks` says what is lost.
 import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
-import { logsSwitches, SWITCHES_UNSEEN } from "../../session/branch.ts";
 import { attempt } from "../../state/read.ts";
+import { logsSwitches, SWITCHES_UNSEEN } from "../branch.ts";
 import { type OnUnload, wrapMethod } from "../patches.ts";
 import type { Context, Lifecycle, OmpApi, OmpContext } from "../types.ts";
 import { canWatchDialogs } from "./dialogs.ts";

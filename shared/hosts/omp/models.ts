@@ -1,11 +1,10 @@
 // Following and changing an omp session's model.
-import { liveModel, onModelEntry } from "../../session/branch.ts";
-import type { Mover } from "../../session/model.ts";
-import { watchUser } from "../../session/user.ts";
-import { isRecord } from "../../state/read.ts";
+import { isObject } from "../../state/read.ts";
+import { liveModel, onModelEntry } from "../branch.ts";
 import { namedModel } from "../launch-line.ts";
 import type { OnUnload } from "../patches.ts";
-import type { ModelControl, OmpApi, OmpContext, Opening } from "../types.ts";
+import type { ModelControl, Mover, OmpApi, OmpContext, Opening } from "../types.ts";
+import { watchUser } from "../user.ts";
 import { type Internals, isSubagent } from "./internals.ts";
 
 /** The roles with which omp logs a switch of its own making. */
@@ -34,7 +33,7 @@ export function ompModels(omp: OmpApi, internals: Internals, onUnload: OnUnload)
 
   function moverOf(ctx: OmpContext, role: unknown, details: unknown): Mover {
     // omp 18 marks a hop with `true`, and omp 19 with its cause.
-    if (isRecord(details) ? details.fallback : details) return "chain";
+    if (isObject(details) ? details.fallback : details) return "chain";
     if (AUTOMATIC.includes(String(role))) return handOverWasAsked() && !isSubagent(ctx) ? "user" : "other";
     // omp's rpc input cannot be watched. An agent that switches itself has the role `temporary`.
     const overRpc = ctx.mode === "rpc" && role !== "temporary" && !internals.isExtensionSwitching();
@@ -80,10 +79,8 @@ export function ompModels(omp: OmpApi, internals: Internals, onUnload: OnUnload)
     },
     thinking: () => internals.session()?.configuredThinkingLevel?.() ?? omp.getThinkingLevel() ?? "off",
     async switchTo(model, thinking, primary) {
-      const [target, level] = [
-        model as NonNullable<OmpContext["model"]>,
-        thinking as Parameters<OmpApi["setThinkingLevel"]>[0],
-      ];
+      const target = model as NonNullable<OmpContext["model"]>;
+      const level = thinking as Parameters<OmpApi["setThinkingLevel"]>[0];
       const session = internals.sender();
       // Past our own watch on the log, as the live model is not changing.
       if (session && wasDisplaced)

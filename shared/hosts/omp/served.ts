@@ -1,8 +1,8 @@
 // The model that a provider names in its reply. omp shows a stream's frames only to whoever sends the request.
 import { nameOf } from "../../models.ts";
-import { modelIn } from "../../session/branch.ts";
-import type { Served } from "../../session/served.ts";
 import { attempt } from "../../state/read.ts";
+import { modelIn } from "../branch.ts";
+import type { Served } from "../types.ts";
 import { isOutbound, type StreamFn } from "./internals.ts";
 
 /** A stream names its model in one of its first frames, or never. */

@@ -1,6 +1,6 @@
 // omp's settings at run time. An override lasts until it is undone, and is never written to a file.
 import { isDeepStrictEqual } from "node:util";
-import { attempt, isRecord } from "../../state/read.ts";
+import { attempt, isObject } from "../../state/read.ts";
 
 export interface Settings {
   get(id: string): unknown;
@@ -65,5 +65,5 @@ export async function settingsIn(scope: object | undefined): Promise<Settings | 
 }
 
 export function valueAt(layer: unknown, id: string): unknown {
-  return id.split(".").reduce((value, key) => (isRecord(value) ? value[key] : undefined), layer);
+  return id.split(".").reduce((value, key) => (isObject(value) ? value[key] : undefined), layer);
 }

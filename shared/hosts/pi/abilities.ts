@@ -1,7 +1,7 @@
 // What an older Pi cannot do for us.
 import { dirname, join, resolve } from "node:path";
-import { logsSwitches, SWITCHES_UNSEEN } from "../../session/branch.ts";
-import { isRecord, readJson, realPath } from "../../state/read.ts";
+import { isObject, readJson, realPath } from "../../state/read.ts";
+import { logsSwitches, SWITCHES_UNSEEN } from "../branch.ts";
 import type { PiContext } from "../types.ts";
 import { runtimeOf } from "./internals.ts";
 
@@ -21,7 +21,7 @@ export function canFailOver(ctx: PiContext): boolean {
 function piVersion(): string | undefined {
   const script = dirname(realPath(resolve(process.argv[1] ?? "")));
   const folders = [join(script, ".."), join(script, "../.."), dirname(process.execPath)];
-  const manifests = folders.map((folder) => readJson(join(folder, "package.json"), isRecord));
+  const manifests = folders.map((folder) => readJson(join(folder, "package.json"), isObject));
   return manifests.find((manifest) => String(manifest?.name).endsWith("pi-coding-agent"))?.version as
     | string
     | undefined;

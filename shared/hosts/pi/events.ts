@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { nameOf } from "../../models.ts";
-import { activityOf, blockedFor, modelIn, replacedBy, textOf } from "../../session/branch.ts";
-import { cancelledFor } from "../../session/notify.ts";
-import type { Served } from "../../session/served.ts";
-import type { Activity, Context, Lifecycle, Message, PiApi } from "../types.ts";
+import type { Message } from "../../state/entries.ts";
+import { activityOf, blockedFor, modelIn, replacedBy, textOf } from "../branch.ts";
+import { cancelledFor } from "../notify.ts";
+import type { Activity, Context, Lifecycle, PiApi, Served } from "../types.ts";
 
 /** Each line starts with its file, from the folder that was searched. */
 function filesMatched(folder: unknown, text: string): string[] {

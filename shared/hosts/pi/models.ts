@@ -1,12 +1,12 @@
 // Following and changing a Pi session's model.
 import { isThinkingLevel } from "../../models.ts";
-import { onModelEntry } from "../../session/branch.ts";
-import type { Mover } from "../../session/model.ts";
-import { watchUser } from "../../session/user.ts";
-import { readStandIn, type StandIn, writeStandIn } from "../../state/stand-in.ts";
+import type { StandIn } from "../../state/stand-in.ts";
+import { onModelEntry } from "../branch.ts";
 import { namedModel } from "../launch-line.ts";
 import type { OnUnload } from "../patches.ts";
-import type { Context, Handler, ModelControl, PiApi, PiContext } from "../types.ts";
+import { readStandIn, writeStandIn } from "../stand-in.ts";
+import type { Context, Handler, ModelControl, Mover, PiApi, PiContext } from "../types.ts";
+import { watchUser } from "../user.ts";
 import { shippedModels } from "./internals.ts";
 import { readPiSettings } from "./settings.ts";
 

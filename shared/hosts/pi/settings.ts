@@ -1,7 +1,7 @@
 // Pi's own configuration, which is only ever read.
 import { basename, join, resolve } from "node:path";
 import { expandHome } from "../../state/paths.ts";
-import { isRecord, listFolder, readJson } from "../../state/read.ts";
+import { isObject, listFolder, readJson } from "../../state/read.ts";
 import { optionWords } from "../launch-line.ts";
 
 interface PiSettings {
@@ -16,14 +16,14 @@ export function piPath(name: string): string {
 }
 
 export function readPiSettings(file: string = piPath("settings.json")): PiSettings {
-  return readJson(file, isRecord) ?? {};
+  return readJson(file, isObject) ?? {};
 }
 
 /** Its packages and extensions, as paths or as the sources that they were installed from. */
 function installedInPi(): string[] {
   return [piPath(""), resolve(".pi")].flatMap((folder) => {
     const { packages = [], extensions = [] } = readPiSettings(join(folder, "settings.json"));
-    const listed = [packages, extensions].flat().map((entry) => String(isRecord(entry) ? entry.source : entry));
+    const listed = [packages, extensions].flat().map((entry) => String(isObject(entry) ? entry.source : entry));
     const found = listFolder(join(folder, "extensions")).map((name) => join("extensions", name));
     return [...listed, ...found].map((source) => (/^\w+:/.test(source) ? source : resolve(folder, expandHome(source))));
   });
@@ -32,7 +32,7 @@ function installedInPi(): string[] {
 function isEvenkeel(source: string): boolean {
   const folder = source.replace(/\/(entry|dist\/\w+)\.mjs$/, "");
   return (
-    /^(npm:)?evenkeel\b/.test(basename(folder)) || readJson(join(folder, "package.json"), isRecord)?.name === "evenkeel"
+    /^(npm:)?evenkeel\b/.test(basename(folder)) || readJson(join(folder, "package.json"), isObject)?.name === "evenkeel"
   );
 }
 

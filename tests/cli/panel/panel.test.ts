@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { isAlive } from "../../../shared/state/owner.ts";
+import { isAlive } from "../../../shared/state/processes.ts";
 import { A, B, BAD_KEY, C, HOSTS, setUp, snapshot, until, W } from "../../support/index.ts";
 import { SEATS, setUpPanel } from "../../support/panel.ts";
 

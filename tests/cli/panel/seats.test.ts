@@ -5,12 +5,12 @@ import { chooseLineup } from "../../../cli/panel/seats.ts";
 const pi = (model: string, effort?: string) => ({ host: "pi", model, effort });
 
 function lineup(policy: object, down: string[] = []) {
-  const bench = {
+  const availability = {
     policy: { classes: {}, panel: {}, ...policy },
     defaultHost: "pi",
     isReady: ({ model }) => !down.includes(model),
   };
-  return Object.values(chooseLineup(bench, false));
+  return Object.values(chooseLineup(availability, false));
 }
 const models = (...args: Parameters<typeof lineup>) => lineup(...args).map(({ model }) => model);
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { isAlive } from "../../../shared/state/owner.ts";
+import { isAlive } from "../../../shared/state/processes.ts";
 import { A, setUp, until } from "../../support/index.ts";
 import { setUpPanel } from "../../support/panel.ts";
 import { pointerOf, resume, runTask } from "../../support/sessions.ts";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readBody } from "../../../extensions/fallback/errors/body.ts";
-import { assess } from "../../../extensions/fallback/errors/failure.ts";
+import { classify } from "../../../extensions/fallback/errors/failure.ts";
 import { KINDS } from "../../../extensions/fallback/errors/kinds.ts";
 import { statusOf } from "../../../extensions/fallback/errors/structure.ts";
 import { RULES, ruleFor } from "../../../extensions/fallback/errors/words.ts";
@@ -16,7 +16,7 @@ import { root } from "../../support/rig.ts";
 import { holdsFor } from "../../support/unit.ts";
 
 const NOW = Date.parse("2027-03-01T12:00:00Z");
-const judge = (text: string, headers = {}) => assess({ text, headers }, FALLBACK_DEFAULTS, NOW);
+const judge = (text: string, headers = {}) => classify({ text, headers }, FALLBACK_DEFAULTS, NOW);
 
 test.each([
   ["429 slow down", "rate_limit"],
@@ -99,7 +99,7 @@ test.each([
   [{ text: "400 Upstream said {'error': {'message': 'Your credit balance is too low'}}" }, "billing"],
   [{ text: '400 Upstream said "The prompt is too long for this model"' }, "context_overflow"],
 ])("structure comes before words, and quotations are not read: %j is %s", (reported, kind) => {
-  expect(assess(reported, FALLBACK_DEFAULTS, NOW).kind).toBe(kind);
+  expect(classify(reported, FALLBACK_DEFAULTS, NOW).kind).toBe(kind);
 });
 
 test.each([
@@ -172,7 +172,7 @@ test("whatever fails and however it is set, a prompt ends, within its budget and
         const candidates = Array.from({ length: size }, (_, n) => ({
           model: `p/${n}`,
           fits: () => true,
-          cooling: undefined,
+          cooldownKind: undefined,
         }));
         const resets = {};
         let [state, live, now, waited] = [SERVING, "p/0", NOW, 0];

@@ -1,15 +1,15 @@
 // A session's routing, as each host's part uses it.
-import type { Setup } from "../../shared/extension.ts";
+import { liveModel, usableModel } from "../../shared/hosts/branch.ts";
+import { notify, warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { isAmong } from "../../shared/models.ts";
 import { routeOf } from "../../shared/policy/routes.ts";
-import { liveModel, usableModel } from "../../shared/session/branch.ts";
-import { notify, warnOnce } from "../../shared/session/notify.ts";
+import type { Setup } from "../../shared/session/extension.ts";
 import { announce } from "../../shared/session/signals.ts";
 import { errorLine, messageOf } from "../../shared/text/text.ts";
-import { createJourney, type Journey, LEAVE, type Traveller, type Verdict } from "./journey.ts";
+import { createFailover, type Failover, type FailoverSubject, LEAVE, type Verdict } from "./failover.ts";
 
-export interface Driver extends Journey {
+export interface SessionFailover extends Failover {
   /** The models that may answer, the primary first. Undefined if the policy leaves the session to its host. */
   route(): string[] | undefined;
   mayAnswer(model: string | undefined): boolean;
@@ -23,7 +23,7 @@ export interface Driver extends Journey {
   prepare(ctx: Context, signal?: AbortSignal): Promise<void>;
 }
 
-export interface HostRouting extends Pick<Traveller, "ping" | "patienceSeconds"> {
+export interface HostRouting extends Pick<FailoverSubject, "ping" | "patienceSeconds"> {
   /** May take models out of a route. */
   narrow?(route: string[]): string[];
 }
@@ -33,17 +33,20 @@ export function warnOfOwnFault(ctx: Context, error: unknown): void {
   warnOnce(ctx, `met ${what} Please report this, with the host's version.`, "own fault");
 }
 
-export function createDriver({ host, owner, policy }: Setup, { narrow, ...hostRouting }: HostRouting): Driver {
+export function createSessionFailover(
+  { host, sessionModel, policy }: Setup,
+  { narrow, ...hostRouting }: HostRouting,
+): SessionFailover {
   function route(): string[] | undefined {
-    const { primary } = owner.current();
+    const { primary } = sessionModel.current();
     const models = primary === undefined ? undefined : routeOf(policy.current(), primary);
     return models && (narrow?.(models) ?? models);
   }
 
   async function moveTo(ctx: Context, to: string, why: string): Promise<boolean> {
-    const { live, primary, cause } = owner.current();
+    const { live, primary, cause } = sessionModel.current();
     if (live === to) return true;
-    const moved = await owner.moveTo(ctx, to);
+    const moved = await sessionModel.moveTo(ctx, to);
     if (!moved) warnOnce(ctx, `skipping ${to}: the host has no working key for it. Run \`evenkeel check\`.`);
     else if (cause === "other")
       notify(ctx, `${live} → ${to} (nobody chose ${live}; this session is on ${primary})`, "warning");
@@ -52,9 +55,9 @@ export function createDriver({ host, owner, policy }: Setup, { narrow, ...hostRo
     return moved;
   }
 
-  const journey = createJourney(policy, {
-    route: () => route() ?? [owner.current().primary ?? ""],
-    live: () => owner.current().live ?? "",
+  const failover = createFailover(policy, {
+    route: () => route() ?? [sessionModel.current().primary ?? ""],
+    live: () => sessionModel.current().live ?? "",
     moveTo,
     ...hostRouting,
     tell: (signal) => announce(host.api, signal),
@@ -64,25 +67,26 @@ export function createDriver({ host, owner, policy }: Setup, { narrow, ...hostRo
   async function beforeRequest(ctx: Context, signal?: AbortSignal): Promise<Verdict> {
     await policy.refresh(ctx);
     // An edit of the policy may have left a stand-in with no class.
-    return route() || owner.current().cause === "router" ? journey.beforeRequest(ctx, signal) : LEAVE;
+    return route() || sessionModel.current().cause === "router" ? failover.beforeRequest(ctx, signal) : LEAVE;
   }
 
-  owner.subscribe((_, { type, by }) => type === "switched" && by === "user" && journey.interrupt("chosen"));
-  host.onProgress(journey.afterOutput);
+  sessionModel.subscribe((_, { type, by }) => type === "switched" && by === "user" && failover.interrupt("chosen"));
+  host.onProgress(failover.afterOutput);
   return {
-    ...journey,
+    ...failover,
     route,
     handlesFailures,
     beforeRequest,
     mayAnswer: (model = "") => isAmong(route() ?? [model], model),
-    objection: () => `the policy does not let ${owner.current().live} stand in for ${owner.current().primary}`,
-    isMisplaced: (ctx) => owner.current().cause === "other" || !usableModel(ctx, liveModel(ctx) ?? ""),
+    objection: () =>
+      `the policy does not let ${sessionModel.current().live} stand in for ${sessionModel.current().primary}`,
+    isMisplaced: (ctx) => sessionModel.current().cause === "other" || !usableModel(ctx, liveModel(ctx) ?? ""),
     async prepare(ctx, signal) {
       if (route()?.some((model) => usableModel(ctx, model))) await beforeRequest(ctx, signal);
     },
     async afterFailure(ctx, ...failure) {
       await policy.refresh(ctx);
-      return handlesFailures() ? journey.afterFailure(ctx, ...failure) : LEAVE;
+      return handlesFailures() ? failover.afterFailure(ctx, ...failure) : LEAVE;
     },
   };
 }

@@ -2,9 +2,9 @@
 import type { Policy } from "../../shared/policy/load.ts";
 import { activeCooldown } from "../../shared/state/cooldown.ts";
 import { hostCommand } from "../installed.ts";
-import type { Bench } from "./seats.ts";
+import type { Availability } from "./seats.ts";
 
-export function benchOf(policy: Policy): Bench {
+export function availabilityOf(policy: Policy): Availability {
   return {
     policy,
     defaultHost: hostCommand("pi") || !hostCommand("omp") ? "pi" : "omp",

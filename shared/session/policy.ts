@@ -1,10 +1,10 @@
 // The policy of a running session, which follows edits to its file.
 import { statSync } from "node:fs";
 import type { Context, Handler } from "../hosts/types.ts";
+import { findPolicy, type LoadOptions, loadPolicy, type Policy } from "../policy/load.ts";
 import { processState } from "../process-state.ts";
 import { policyPath } from "../state/paths.ts";
 import { attempt } from "../state/read.ts";
-import { findPolicy, type LoadOptions, loadPolicy, type Policy } from "./load.ts";
 
 export interface FollowedPolicy {
   current(): Policy;

@@ -1,6 +1,6 @@
 // One try at one model, with no retries beneath it, and with what Pi would drop of a failure kept.
 import type { PiSend } from "../../../shared/hosts/pi/internals.ts";
-import type { Message } from "../../../shared/hosts/types.ts";
+import type { Message } from "../../../shared/state/entries.ts";
 import type { Reported } from "../errors/failure.ts";
 import { NO_ANSWER } from "../errors/kinds.ts";
 import { errorIn, isNoAnswer, refusalIn } from "../errors/reply.ts";
@@ -18,7 +18,7 @@ function withOneAwsAttempt(stream: ReturnType<PiSend>): void {
   void stream.result().finally(() => delete process.env.AWS_MAX_ATTEMPTS);
 }
 
-export function attemptOnPi(
+export function sendOnceOnPi(
   send: PiSend,
   [model, context, options]: Parameters<PiSend>,
   silenceSeconds: number,

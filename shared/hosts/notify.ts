@@ -1,8 +1,8 @@
 // Telling the user, without touching the model's context.
 import { writeSync } from "node:fs";
-import type { Context } from "../hosts/types.ts";
 import { processState } from "../process-state.ts";
 import { messageOf, printable } from "../text/text.ts";
+import type { Context } from "./types.ts";
 
 type Level = "info" | "warning" | "error";
 

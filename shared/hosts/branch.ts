@@ -1,8 +1,9 @@
 // Reading a session the same way on both hosts.
-import { wrapMethod } from "../hosts/patches.ts";
-import type { Activity, Context, Entry, Message, Model } from "../hosts/types.ts";
 import { keyOf, nameOf, splitName } from "../models.ts";
-import { attempt, isRecord } from "../state/read.ts";
+import type { Entry, Message } from "../state/entries.ts";
+import { attempt, isObject } from "../state/read.ts";
+import { wrapMethod } from "./patches.ts";
+import type { Activity, Context, Model } from "./types.ts";
 
 export interface Branch {
   getLeafId(): string | null;
@@ -35,8 +36,8 @@ export function liveModel(ctx: Context): string | undefined {
 
 /** The model named in a request, or in a stream's frame: chat completions, Anthropic, OpenAI Responses or Google. */
 export function modelIn(frame: unknown): string | undefined {
-  if (!isRecord(frame)) return undefined;
-  const { modelVersion, model = modelVersion } = [frame.message, frame.response].find(isRecord) ?? frame;
+  if (!isObject(frame)) return undefined;
+  const { modelVersion, model = modelVersion } = [frame.message, frame.response].find(isObject) ?? frame;
   return typeof model === "string" && model ? model : undefined;
 }
 

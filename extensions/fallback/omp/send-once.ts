@@ -2,8 +2,8 @@
 import { plainSender } from "../../../shared/hosts/omp/detour.ts";
 import { nativeFetch, type StreamFn } from "../../../shared/hosts/omp/internals.ts";
 import type { ModelRequest, OmpEvent, OmpReply } from "../../../shared/hosts/omp/requests.ts";
-import type { Message } from "../../../shared/hosts/types.ts";
-import { isRecord } from "../../../shared/state/read.ts";
+import type { Message } from "../../../shared/state/entries.ts";
+import { isObject } from "../../../shared/state/read.ts";
 import { messageOf } from "../../../shared/text/text.ts";
 import type { Reported } from "../errors/failure.ts";
 import { NO_ANSWER } from "../errors/kinds.ts";
@@ -39,11 +39,11 @@ export function failedReply({ api, provider, id }: ModelRequest[0], errorMessage
 }
 
 function isAboutTheProvider(error: unknown): boolean {
-  return isRecord(error) && (KEY_ERRORS.test(String(error.name)) || typeof error.status === "number");
+  return isObject(error) && (KEY_ERRORS.test(String(error.name)) || typeof error.status === "number");
 }
 
 /** Passes the events of one try on, and returns its failure instead of passing that. */
-export async function* attemptOnOmp(
+export async function* sendOnceOnOmp(
   sending: Sending,
   send: StreamFn,
   request: ModelRequest,
@@ -80,7 +80,7 @@ export async function* attemptOnOmp(
 
 /** One try of a request that is not the agent's. */
 export async function askOnTheSide(sending: Sending, request: ModelRequest): Promise<Asked<OmpReply>> {
-  const events = attemptOnOmp(sending, await plainSender(), request);
+  const events = sendOnceOnOmp(sending, await plainSender(), request);
   let next = await events.next();
   for (; !next.done; next = await events.next()) {
     if (next.value.type === "done") return { reply: next.value.message };

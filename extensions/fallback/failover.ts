@@ -1,20 +1,28 @@
 // Runs one router: shows it the world, and carries out its steps until there is a model to ask, or none.
+import { usableModel } from "../../shared/hosts/branch.ts";
+import { notify } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
 import { isAmong } from "../../shared/models.ts";
 import { TASK_WAIT_SECONDS } from "../../shared/policy/defaults.ts";
-import type { FollowedPolicy } from "../../shared/policy/follow.ts";
-import { usableModel } from "../../shared/session/branch.ts";
-import { notify } from "../../shared/session/notify.ts";
+import type { FollowedPolicy } from "../../shared/session/policy.ts";
 import type { Signal } from "../../shared/session/signals.ts";
-import { claimAssignment } from "../../shared/session/task.ts";
 import { announceRecovery } from "../../shared/state/cooldown.ts";
 import { attempt } from "../../shared/state/read.ts";
+import { claimAssignment } from "../../shared/task/assignment.ts";
 import { timestamp } from "../../shared/text/text.ts";
 import { candidatesAmong } from "./candidates.ts";
-import { assess, type Failure, type Reported } from "./errors/failure.ts";
+import { classify, type Failure, type Reported } from "./errors/failure.ts";
 import { KINDS } from "./errors/kinds.ts";
 import { recentConversation } from "./errors/reply.ts";
-import { claimTurn, cooldownOf, learnAccounts, noteAnswer, noteFailure, pardon, restOf } from "./health.ts";
+import {
+  claimTurn,
+  clearCooldowns,
+  cooldownInForce,
+  cooldownOf,
+  learnAccounts,
+  noteAnswer,
+  noteFailure,
+} from "./health.ts";
 import type { Candidate, Limits, Step } from "./router/plan.ts";
 import { type Decision, decide, type RouterEvent, SERVING } from "./router/router.ts";
 import { waitFor } from "./wait.ts";
@@ -28,7 +36,7 @@ export type Verdict =
   | { is: "stop"; error: string };
 
 /** What is being routed: the session itself, or a request on the side. */
-export interface Traveller {
+export interface FailoverSubject {
   /** The primary first. */
   route(): string[];
   live(): string;
@@ -41,7 +49,7 @@ export interface Traveller {
   patienceSeconds?(): number;
 }
 
-export interface Journey {
+export interface Failover {
   beforeRequest(ctx: Context, signal?: AbortSignal): Promise<Verdict>;
   afterFailure(ctx: Context, model: string, reported: Reported, signal?: AbortSignal): Promise<Verdict>;
   /** The host is ending the run. True if that is for an overflow, and the next request can go to an equal instead. */
@@ -63,8 +71,8 @@ export const PING = { role: "user", content: "Reply with OK.", timestamp: 0 } as
 export const SEND = { is: "send" } as const;
 export const LEAVE = { is: "leave" } as const;
 
-export function createJourney(policy: FollowedPolicy, traveller: Traveller): Journey {
-  const { route, live, moveTo, tell, ping, patienceSeconds } = traveller;
+export function createFailover(policy: FollowedPolicy, subject: FailoverSubject): Failover {
+  const { route, live, moveTo, tell, ping, patienceSeconds } = subject;
   const limits = (): Limits => {
     const { fallback, limitsWaits } = policy.current();
     if (limitsWaits) return fallback;
@@ -73,7 +81,7 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
   };
   const waitsSoFar = (): number => ("outage" in state ? state.outage.waits : 0);
   let state = SERVING;
-  let wake: AbortController | undefined;
+  let currentWait: AbortController | undefined;
   /** The last request's failure, if that was an overflow. */
   let overflow: Extract<RouterEvent, { type: "failed" }> | undefined;
   /** An overflow that the host could not mend, which the router has yet to hear of. */
@@ -111,7 +119,7 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
       notify(ctx, `no model is ready (${reason}); waiting until ${timestamp(Date.now() + step.ms)}`, "warning");
     const mine = new AbortController();
     const giveUp = (): void => mine.abort();
-    wake = mine;
+    currentWait = mine;
     signal?.addEventListener("abort", giveUp);
     const ready = await waitFor(step, mine.signal, (until) => tell({ type: "waiting", until }));
     signal?.removeEventListener("abort", giveUp);
@@ -124,7 +132,7 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
     const isLong = "outage" in state && state.outage.waitedMs > REAL_PROBES_MS && !cooldownOf(model)?.stated;
     const target = isLong || waitsSoFar() > REAL_PROBES ? usableModel(ctx, model) : undefined;
     const reported = target && (await ping?.(ctx, target, signal));
-    const failure = reported && assess(reported, policy.current().fallback, Date.now());
+    const failure = reported && classify(reported, policy.current().fallback, Date.now());
     return failure && KINDS[failure.kind].heals ? failure : undefined;
   }
 
@@ -147,25 +155,30 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
 
   function whyBack(primary: string): string {
     if (waitsSoFar() > 0) return "trying it again";
-    return restOf(primary, Date.now()) ? "no equal is ready" : "its cooldown is over";
+    return cooldownInForce(primary, Date.now()) ? "no equal is ready" : "its cooldown is over";
   }
 
   async function follow(ctx: Context, first: RouterEvent, signal: AbortSignal | undefined): Promise<Verdict> {
     let failure = first.type === "failed" ? first.failure : undefined;
-    const [refused, probedByAnother] = [new Set<string>(), new Set<string>()];
+    const refused = new Set<string>();
+    const probedByAnother = new Set<string>();
     const adjusted = (one: Candidate): Candidate[] =>
       refused.has(one.model)
         ? []
-        : [probedByAnother.has(one.model) ? { ...one, cooling: one.cooling ?? "probe" } : one];
+        : [probedByAnother.has(one.model) ? { ...one, cooldownKind: one.cooldownKind ?? "probe" } : one];
 
     for (let event = first; !signal?.aborted; ) {
       await learnAccounts(ctx, route());
       const [primary = ""] = route();
-      const { step, rest, pardon: kind } = consult(event, candidatesAmong(ctx, route(), Date.now()).flatMap(adjusted));
-      if (rest && event.type === "failed")
+      const {
+        step,
+        startsCooldown,
+        clearCooldownsOf: kind,
+      } = consult(event, candidatesAmong(ctx, route(), Date.now()).flatMap(adjusted));
+      if (startsCooldown && event.type === "failed")
         await noteFailure(ctx, event.model, event.failure, policy.current().fallback.cooldown_seconds);
       if (kind) {
-        pardon(route(), kind);
+        clearCooldowns(route(), kind);
         await moveTo(ctx, primary, kind === "network" ? "every route is unreachable" : "no equal took the request");
       }
       if (!step) return LEAVE;
@@ -207,7 +220,7 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
     },
     afterFailure(ctx, model, reported, signal) {
       const conversation = (): string => recentConversation(ctx);
-      const failure = assess({ ...reported, conversation }, policy.current().fallback, Date.now());
+      const failure = classify({ ...reported, conversation }, policy.current().fallback, Date.now());
       const event = { type: "failed", model, failure } as const;
       overflow = failure.kind === "context_overflow" ? event : undefined;
       isProbing = false;
@@ -232,7 +245,7 @@ export function createJourney(policy: FollowedPolicy, traveller: Traveller): Jou
     interrupt(type) {
       overflow = undefined;
       consult({ type });
-      wake?.abort();
+      currentWait?.abort();
     },
   };
 }

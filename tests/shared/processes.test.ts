@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
 import { readLock, takeLock } from "../../shared/state/lock.ts";
-import { identify, isAlive, startsFromPs, thisProcess } from "../../shared/state/owner.ts";
+import { identify, isAlive, startsFromPs, thisProcess } from "../../shared/state/processes.ts";
 import { scratch } from "../support/unit.ts";
 
 test("an owner is alive until it exits, with or without /proc, and a reused pid is not the owner", async () => {

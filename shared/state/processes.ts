@@ -3,7 +3,7 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { attempt, readText } from "./read.ts";
-import type { Owner } from "./schema.ts";
+import type { ProcessId } from "./schema.ts";
 
 export type Presence = "alive" | "dead" | "unknown";
 
@@ -72,19 +72,19 @@ function exists(pid: number): boolean {
   }
 }
 
-export function identify(pid: number): Owner {
+export function identify(pid: number): ProcessId {
   const { machine, space } = here();
   return { pid, start: [startsOf([pid]).get(pid) ?? UNSEEN, machine, space].filter(Boolean).join("@") };
 }
 
-let own: Owner | undefined;
+let own: ProcessId | undefined;
 
-export function thisProcess(): Owner {
+export function thisProcess(): ProcessId {
   own ??= identify(process.pid);
   return own;
 }
 
-function presenceAmong(starts: Starts, owner: Owner): Presence {
+function presenceAmong(starts: Starts, owner: ProcessId): Presence {
   // The first release named no place.
   const [start = "", machine = here().machine, space = here().space] = owner.start.split("@");
   if (starts.get(owner.pid) === start && space === here().space) return "alive";
@@ -97,21 +97,21 @@ function presenceAmong(starts: Starts, owner: Owner): Presence {
 }
 
 /** Looks all the owners up at once, and returns the test of one. */
-export function presences(owners: Owner[]): (owner: Owner) => Presence {
+export function presences(owners: ProcessId[]): (owner: ProcessId) => Presence {
   const starts = startsOf([...new Set(owners.map(({ pid }) => pid))]);
   return (owner) => presenceAmong(starts, owner);
 }
 
-export function presenceOf(owner: Owner | undefined): Presence {
+export function presenceOf(owner: ProcessId | undefined): Presence {
   return owner ? presences([owner])(owner) : "dead";
 }
 
-export function isAlive(owner: Owner | undefined): owner is Owner {
+export function isAlive(owner: ProcessId | undefined): owner is ProcessId {
   return presenceOf(owner) === "alive";
 }
 
 /** Whether a process other than this one may still be at work. */
-export function isAnotherLiveProcess(owner: Owner | undefined): boolean {
+export function isAnotherLiveProcess(owner: ProcessId | undefined): boolean {
   const isThis = owner?.pid === process.pid && owner.start === thisProcess().start;
   return !isThis && presenceOf(owner) !== "dead";
 }

@@ -1,21 +1,22 @@
 // How an extension starts: once per session however often it is loaded, sharing one host, policy and /evenkeel.
-import { connectTo } from "./hosts/connect.ts";
-import { optionValues } from "./hosts/launch-line.ts";
-import type { Api, Context, Host } from "./hosts/types.ts";
-import { type FollowedPolicy, followPolicy } from "./policy/follow.ts";
-import { withoutHops } from "./policy/load.ts";
-import { claimByFile } from "./session/claim.ts";
-import { type ModelOwner, ownModel } from "./session/model-owner.ts";
-import { notify, warnOnce } from "./session/notify.ts";
-import { claimAssignment, HOME_FLAG, panelReportFile } from "./session/task.ts";
-import { policyPath, statePath } from "./state/paths.ts";
+import { connectTo } from "../hosts/connect.ts";
+import type { Host } from "../hosts/host.ts";
+import { optionValues } from "../hosts/launch-line.ts";
+import { notify, warnOnce } from "../hosts/notify.ts";
+import type { Api, Context } from "../hosts/types.ts";
+import { withoutHops } from "../policy/load.ts";
+import { policyPath, statePath } from "../state/paths.ts";
+import { claimAssignment, HOME_FLAG, panelReportFile } from "../task/assignment.ts";
+import { claimByFile } from "./claim.ts";
+import { type ModelTracker, trackModel } from "./model-tracker.ts";
+import { type FollowedPolicy, followPolicy } from "./policy.ts";
 
 /** An extension's lines in `/evenkeel <topic>`. */
 export type Section = (ctx: Context, topic: string) => string[] | Promise<string[]>;
 
 export interface Setup {
   host: Host;
-  owner: ModelOwner;
+  sessionModel: ModelTracker;
   policy: FollowedPolicy;
   loaded: Set<string>;
   sections: Section[];
@@ -38,7 +39,7 @@ async function startSuite(host: Host): Promise<Setup> {
   const options = { fallbackJson: host.profile.fallbackJson?.(), keep: claimAssignment().task !== undefined };
   const policy = await followPolicy(options, (written) => (panelReportFile() ? withoutHops(written) : written));
   claimByFile(host, policy);
-  const suite: Setup = { host, owner: ownModel(host, policy), policy, loaded: new Set(), sections: [] };
+  const suite: Setup = { host, sessionModel: trackModel(host, policy), policy, loaded: new Set(), sections: [] };
   host.onUnload(host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite)));
   const reportProblems = (ctx: Context): void => {
     const { problems } = policy.current();

@@ -2,17 +2,17 @@
 import type { OmpReply } from "../../../shared/hosts/omp/requests.ts";
 import { ERROR_CHARS } from "../../../shared/text/text.ts";
 
-interface Cure {
+interface Recovery {
   words: RegExp;
   /** It is for OpenAI's Responses protocols alone. */
   isForResponses?: true;
-  /** Whether to leave the failed reply to omp. Where it has no cure after all, the run would end. */
+  /** Whether to leave the failed reply to omp. Where it has no recovery after all, the run would end. */
   applies(reply: OmpReply, hasEquals: boolean): boolean;
 }
 
 const STALE = /not[ _]?found|invalid|expired|stale|zero[ _-]?data[ _-]?retention/i;
 
-const CURES: Cure[] = [
+const RECOVERIES: Recovery[] = [
   // It adds a reminder, or tells the model of its mistake.
   { words: /^Thinking loop detected|\bmalformed.?function.?call\b/i, applies: () => true },
   // It resets the provider's session.
@@ -27,9 +27,9 @@ const CURES: Cure[] = [
   { words: /\btimed out reading request body\b/i, isForResponses: true, applies: (_, hasEquals) => !hasEquals },
 ];
 
-export function cureFor(api: string, error: string): Cure | undefined {
+export function ownRecoveryFor(api: string, error: string): Recovery | undefined {
   const isResponses = /^openai-(codex-)?responses$/.test(api);
-  return CURES.find(
+  return RECOVERIES.find(
     ({ words, isForResponses }) => (isResponses || !isForResponses) && words.test(error.slice(0, ERROR_CHARS)),
   );
 }

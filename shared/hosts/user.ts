@@ -1,7 +1,7 @@
 // Whether a user could have made a switch of model. Neither host says who did.
-import type { Context, Host } from "../hosts/types.ts";
 import { isAmong } from "../models.ts";
 import { isHeadless, liveModel } from "./branch.ts";
+import type { Connected, Context } from "./types.ts";
 
 /** From the key that confirms a choice to the switch, which may first refresh a login. */
 const REACTION_MS = 3000;
@@ -19,7 +19,10 @@ function launchLineAsksFor(model: string): boolean {
   return process.argv.some((arg) => arg.startsWith("/") && isAmong(arg.split(/\s+/).slice(1), model));
 }
 
-export function watchUser({ onSession, onUnload }: Pick<Host, "onSession" | "onUnload">): UserWatch {
+export function watchUser({
+  onSession,
+  onUnload,
+}: Pick<Connected<string, unknown>, "onSession" | "onUnload">): UserWatch {
   let actedAt = Number.NEGATIVE_INFINITY;
   let stop: (() => void) | undefined;
   const acted = (): undefined => {

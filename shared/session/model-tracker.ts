@@ -1,14 +1,15 @@
-// The one owner of a session's model. Extensions read it, subscribe to it, and move the session only through it.
-import type { Context, Handler, Host } from "../hosts/types.ts";
+// Follows a session's model. Extensions read it here, subscribe to its changes, and move the session only through this.
+import { findModel, liveModel, logsSwitches } from "../hosts/branch.ts";
+import type { Host } from "../hosts/host.ts";
+import type { Context, Handler, Mover } from "../hosts/types.ts";
 import { nameOf } from "../models.ts";
-import type { FollowedPolicy } from "../policy/follow.ts";
 import { processState } from "../process-state.ts";
-import { findModel, liveModel, logsSwitches } from "./branch.ts";
-import { afterChange, type ModelChange, type Mover, type SessionModel } from "./model.ts";
+import { claimAssignment, launchModel } from "../task/assignment.ts";
+import { afterChange, type ModelChange, type SessionModel } from "./model.ts";
 import { primaryAtOpening } from "./opening.ts";
-import { claimAssignment, launchModel } from "./task.ts";
+import type { FollowedPolicy } from "./policy.ts";
 
-export interface ModelOwner {
+export interface ModelTracker {
   current(): SessionModel;
   subscribe(handler: Handler<ModelChange>): void;
   /** Keeps the primary and the thinking level. Returns false if the host refuses. */
@@ -22,7 +23,7 @@ interface Handover {
   thinking?: { wanted: string; left: string };
 }
 
-export function ownModel({ models, onRequest, onUnload }: Host, policy: FollowedPolicy): ModelOwner {
+export function trackModel({ models, onRequest, onUnload }: Host, policy: FollowedPolicy): ModelTracker {
   const loadedAt = Date.now();
   const handovers = processState("model-handovers", () => new WeakMap<object, Handover>());
   const subscribers: Handler<ModelChange>[] = [];
@@ -53,8 +54,10 @@ export function ownModel({ models, onRequest, onUnload }: Host, policy: Followed
     const live = liveModel(ctx);
     const by = live === movingTo ? "router" : mover;
     if (by !== "user" && live === model.live) return;
-    if (by === "user") [thinking, displacedAt] = [undefined, undefined];
-    else if (by !== "router") displacedAt ??= wantedLevel();
+    if (by === "user") {
+      thinking = undefined;
+      displacedAt = undefined;
+    } else if (by !== "router") displacedAt ??= wantedLevel();
     apply(ctx, { type: "switched", live, by });
     if (by === "user") remember(ctx);
   }
@@ -76,8 +79,10 @@ export function ownModel({ models, onRequest, onUnload }: Host, policy: Followed
     const { standIn, named } = opening;
     const { reopened } = claimAssignment();
     const tasks = !named && reopened?.id === ctx.sessionManager.getSessionId() ? reopened.model : undefined;
-    const [live, primary] = [liveModel(ctx), tasks ?? primaryAtOpening(ctx, opening, policy.current(), loadedAt)];
-    [thinking, displacedAt] = [standIn && { wanted: standIn.thinking, left: models.thinking() }, undefined];
+    const live = liveModel(ctx);
+    const primary = tasks ?? primaryAtOpening(ctx, opening, policy.current(), loadedAt);
+    thinking = standIn && { wanted: standIn.thinking, left: models.thinking() };
+    displacedAt = undefined;
     // Pi builds its extensions again for each session, and the launch outlives that.
     model = { ...model, asked: launchModel(primary ?? live) };
     apply(ctx, { type: "opened", live, primary, by: standIn || tasks ? "router" : "other" });
@@ -98,7 +103,8 @@ export function ownModel({ models, onRequest, onUnload }: Host, policy: Followed
       if (moved && !logsSwitches(ctx)) switched(ctx, "router");
       movingTo = undefined;
       if (!moved) return false;
-      [thinking, displacedAt] = [{ wanted, left: models.thinking() }, undefined];
+      thinking = { wanted, left: models.thinking() };
+      displacedAt = undefined;
       remember(ctx);
       return true;
     },

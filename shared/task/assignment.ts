@@ -1,9 +1,9 @@
 // Which task this process works on. A host that an agent starts inherits its parent's variables, but not its task.
 import { resolve } from "node:path";
 import { processState } from "../process-state.ts";
-import { thisProcess } from "../state/owner.ts";
 import { expandHome, isSafeName } from "../state/paths.ts";
 import type { Pointer } from "../state/pointer.ts";
+import { thisProcess } from "../state/processes.ts";
 
 /** The last of the arguments that `evenkeel run` adds. */
 export const LAUNCH_FLAG = "evenkeel-task";
