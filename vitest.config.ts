@@ -7,7 +7,7 @@ const slow = [
   "tests/{slow,providers}/*.test.ts",
   "tests/routing/{chaos,fleet,long-waits,omp-transport,probing,return,waiting}.test.ts",
   "tests/{overlays,hostile-state}.test.ts",
-  "tests/cli/{init,night,policy,sessions/carry-on}.test.ts",
+  "tests/cli/{alerts,init,night,policy,sessions/carry-on}.test.ts",
   "tests/extensions/compaction/deferral.test.ts",
 ];
 /** These need LiteLLM and nginx. */

@@ -55,7 +55,6 @@ const plugins = [separateKeyRules];
 const bundles = await Promise.all([
   bundle({ entryPoints: extensions.map(({ name }) => ({ in: `extensions/${name}/index.ts`, out: name })) }),
   bundle({ entryPoints: { cli: "cli/main.ts" }, plugins }),
-  bundle({ entryPoints: { commands: "cli/commands.ts" }, splitting: true, chunkNames: "commands-[hash]", plugins }),
   bundle({ entryPoints: { suite: "extensions/suite.ts" }, plugins: [...plugins, separateParts(parts)] }),
   bundle({
     entryPoints: { "key-rules": KEY_RULES },

@@ -70,7 +70,7 @@ const CHECK = /^(export const (\w+) = )compile\(\w+\);$/gm;
 export const precompiledChecks = {
   name: "precompiled-checks",
   setup(build) {
-    build.onLoad({ filter: /shared[\\/](state|policy)[\\/][\w-]+\.ts$/ }, async ({ path }) => {
+    build.onLoad({ filter: /shared[\\/](state|policy|task)[\\/][\w-]+\.ts$/ }, async ({ path }) => {
       const source = readFileSync(path, "utf8").replace(/\bType\.\w+\(/g, "/* @__PURE__ */ $&");
       const checks = /** @type {Record<string, {code: string}>} */ (source.match(CHECK) && (await evaluate(path)));
       // At the end, so that the source map's lines stay true.

@@ -1,7 +1,4 @@
-// What every command shares: its arguments, its output and its refusals.
-import { writeSync } from "node:fs";
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { attempt } from "../shared/state/read.ts";
 import { messageOf, printable } from "../shared/text/text.ts";
 
 /** 0 done; 1 failed or needs attention; 2 bad usage or input; 3 refused, to protect a session; 4 not independent. */
@@ -48,17 +45,10 @@ export function required(value: string | undefined, what: string): string {
   return value;
 }
 
-let buffering = false;
-
-/** Setting up `process.stdout` takes longer than all the rest of `status`, so it serves only a pipe that is full. */
 export function print(text: string): void {
-  const bytes = Buffer.from(`${text}\n`);
-  const written = buffering ? 0 : (attempt(() => writeSync(1, bytes)) ?? 0);
-  if (written === bytes.length) return;
-  // The reader has gone, as `head` does.
-  if (!buffering) process.stdout.on("error", () => process.exit());
-  buffering = true;
-  process.stdout.write(bytes.subarray(written));
+  // An error means that the reader has gone, as `head` does.
+  if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => process.exit());
+  process.stdout.write(`${text}\n`);
 }
 
 /** Prints a result as JSON or for a person. */

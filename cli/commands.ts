@@ -3,7 +3,6 @@ import { version } from "../package.json";
 import { suggest } from "../shared/text/suggest.ts";
 import { printable } from "../shared/text/text.ts";
 import { type Command, execute, print, say, table } from "./command.ts";
-import { STATUS } from "./status/status.ts";
 
 const COMMANDS: Record<string, Command> = {
   init: {
@@ -35,7 +34,14 @@ const COMMANDS: Record<string, Command> = {
 Exits 1 if any request went to the wrong model or was one too many, or a run did not end as it should.`,
     load: () => import("./lab/drill.ts"),
   },
-  status: { ...STATUS, load: () => import("./status/watch.ts") },
+  status: {
+    usage: "status [TASK] [--recorded MODEL] [--check[=notice]] [--watch] [--json | --format prometheus]",
+    summary: "Show what each task is doing, and which need a person",
+    details: `  --recorded  measure drift from this model, not from the one asked for at launch
+  --check     exit 1 if a person must act; with =notice, also for a stand-in or a wait
+  --watch     keep showing changes, and raise the alerts that are due`,
+    load: () => import("./status/status.ts"),
+  },
   log: {
     usage: "log [TASK] [--since 12h] [--json]",
     summary: "Show what happened, oldest first, and what each model was used for",
@@ -55,7 +61,8 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
   run: {
     usage: "run TASK -- omp|pi [HOST ARGS]",
     summary: "Start a task's session, guarded and durable",
-    details: "The host gets the terminal, and its exit code is passed on. Exits 3 if the task already has a session.",
+    details:
+      "The host gets the terminal, and its exit code is passed on, except that a -p run exits 0 only if it finished. Exits 3 if the task already has a session.",
     load: () => import("./sessions/run.ts"),
   },
   resume: {
@@ -67,6 +74,13 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
   --print        show the command instead of running it
   --assume-dead  go on although its owner, in another container or on another machine, cannot be seen`,
     load: () => import("./sessions/resume.ts"),
+  },
+  stop: {
+    usage: "stop (TASK... | --all) [--assume-dead] [--json]",
+    summary: "End tasks, so that nothing restarts them but `resume TASK`",
+    details: `  --all          every task that is at work, or that the timer would restart
+  --assume-dead  mark it stopped although its owner, in another container or on another machine, cannot be seen`,
+    load: () => import("./sessions/stop.ts"),
   },
   adopt: {
     usage: "adopt TASK FILE [--model MODEL] [--json]",

@@ -1,12 +1,5 @@
 #!/usr/bin/env node
-// The `evenkeel` command. Supervisors poll `status`, so this bundle holds that and nothing else.
-import { execute } from "./command.ts";
-import { STATUS } from "./status/status.ts";
+// The `evenkeel` command. It is one file, so a launcher that runs all night outlives an update of evenkeel.
+import { dispatch } from "./commands.ts";
 
-const args = process.argv.slice(2);
-if (args[0] === "status" && !args.includes("--watch")) {
-  process.exitCode = await execute(STATUS, args.slice(1));
-} else {
-  const { dispatch }: typeof import("./commands.ts") = await import(new URL("commands.mjs", import.meta.url).href);
-  process.exitCode = await dispatch(args);
-}
+process.exitCode = await dispatch(process.argv.slice(2));

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, C, HOSTS, root, setUp } from "./support/index.ts";
+import { A, B, BAD_KEY, C, HOSTS, root, setUp, snapshot } from "./support/index.ts";
 
 const EXTENSIONS = readdirSync(root("extensions")).filter((name) => !name.includes("."));
 
@@ -45,7 +45,7 @@ test("the cached policy never outlives an edit, even one of the same size", asyn
   const rig = await setUp();
   rig.script(A, BAD_KEY);
   await rig.print("pi");
-  expect(rig.read("home/.local/state/evenkeel/policy-cache.json")).toContain(B);
+  expect(atob(Object.values(snapshot(rig.state("policy-cache")))[0])).toContain(B);
   await rig.print("pi");
   rig.policy({ classes: { strong: [A, `${C} `] } });
   await rig.print("pi");

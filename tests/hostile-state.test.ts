@@ -28,7 +28,10 @@ describe.each(HOSTS)("on %s", (host) => {
         "tasks/t/lock/1",
         "cooldowns/a%2Fstrong.json",
         "panels/p/record.json",
-        "policy-cache.json",
+        "tasks/t/state.json",
+        "tasks/t/state.lock/1",
+        "launches/t/launch.json",
+        `policy-cache/${encodeURIComponent(rig.path("home/.config/evenkeel/policy.yml"))}`,
       ]) {
         rig.write(`${STATE}/${file}`, garbage);
       }

@@ -58,7 +58,7 @@ describe("pins.yml", () => {
     await session.prompt("first ".repeat(200));
     await session.send("prompt", { message: "second ".repeat(200) });
     await until(() => session.events.some(({ type }) => type === "auto_compaction_end"));
-    await sleep(1000);
+    await session.close();
     expect(rig.asked().length).toBeGreaterThan(2);
     expect(rig.asked().includes(W)).toBe(!pinned);
   });

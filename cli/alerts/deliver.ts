@@ -1,39 +1,24 @@
 // Runs the alert command once.
 import { spawn } from "node:child_process";
-import { hostname } from "node:os";
+import { existsSync } from "node:fs";
 import type { Alert } from "../../shared/state/alerts.ts";
 import { expandHome } from "../../shared/state/paths.ts";
 import { attempt } from "../../shared/state/read.ts";
-import { ERROR_CHARS, errorLine, messageOf, oneLine } from "../../shared/text/text.ts";
+import { UNSTORED_ALERTS } from "../../shared/task/raise.ts";
+import { ERROR_CHARS, errorLine, messageOf } from "../../shared/text/text.ts";
+import { alertEvent, alertMessage } from "./message.ts";
 
 const DEADLINE_MS = 10_000;
-const MOST_NAMED = 10;
 
-const WHAT: Record<string, (facts: Alert["facts"]) => string> = {
-  failed: ({ error, until }) => `failed: ${error}${until ? `. It can go on after ${until}` : ""}`,
-  blocked: () => "blocked: a dialog or a question is waiting for an answer",
-  stalled: ({ activity }) => `stalled: no progress in ${activity}`,
-  dead: () => "dead: the host was killed or crashed during a run",
-  substituted: ({ model, recorded }) => `answered by ${model}, which nobody chose, in place of ${recorded}`,
-  test: () => "a test of the alert command",
-};
-
-/** Returns why it failed, if it did. The alerts have one cause. */
-export function deliver(
-  [program = "", ...args]: string[],
-  alerts: Pick<Alert, "task" | "event" | "at" | "facts">[],
-): Promise<string | undefined> {
-  const [{ task, event, at, facts }] = alerts as [Alert];
-  const tasks = [...new Set(alerts.map((alert) => alert.task))];
-  const more = tasks.length > MOST_NAMED ? ` and ${tasks.length - MOST_NAMED} more` : "";
-  const message = oneLine(
-    `evenkeel on ${hostname()}: ${tasks.slice(0, MOST_NAMED).join(", ")}${more}: ${WHAT[event]?.(facts) ?? event}`,
-    1000,
-  );
-  const env = { ...process.env, EVENKEEL_EVENT: JSON.stringify({ event, task, tasks, at, ...facts, message }) };
+/** Returns why it failed, if it did. The alerts have one event and one command. */
+export function deliver(alerts: Alert[]): Promise<string | undefined> {
+  const [{ command, folder }] = alerts as [Alert];
+  const [program = "", ...args] = command;
+  const env = { ...process.env, [UNSTORED_ALERTS]: undefined, EVENKEEL_EVENT: JSON.stringify(alertEvent(alerts)) };
+  const cwd = folder && existsSync(folder) ? folder : "/";
 
   return new Promise((resolve) => {
-    const child = spawn(expandHome(program), args, { env, detached: true, stdio: ["pipe", "ignore", "pipe"] });
+    const child = spawn(expandHome(program), args, { env, cwd, detached: true, stdio: ["pipe", "ignore", "pipe"] });
     let complaint = "";
     const finish = (error: string | undefined): void => {
       clearTimeout(deadline);
@@ -47,7 +32,7 @@ export function deliver(
     child.stderr.on("data", (chunk) => {
       complaint = (complaint + chunk).slice(0, ERROR_CHARS);
     });
-    child.stdin.on("error", () => undefined).end(`${message}\n`);
+    child.stdin.on("error", () => undefined).end(`${alertMessage(alerts)}\n`);
     child.on("error", (error) => finish(`could not be run: ${messageOf(error)}`));
     child.on("exit", (code, signal) =>
       setImmediate(() => finish(code === 0 ? undefined : `ended with ${code ?? signal}. ${complaint}`)),

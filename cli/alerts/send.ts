@@ -1,57 +1,115 @@
-// evenkeel send-alerts: empties the queue. One process does so at a time, so that it can gather a burst into few alerts.
-import { rmSync } from "node:fs";
+// evenkeel send-alerts: runs until no alert is due or held. One process sends at a time, so a burst becomes few alerts.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Alert, noteDelivery, queuedAlerts } from "../../shared/state/alerts.ts";
-import { readLock, releaseLock, takeLock } from "../../shared/state/lock.ts";
+import type { Alert } from "../../shared/state/alerts.ts";
+import { isLeased, type Lock, readLock, releaseLock, takeLease, takeLock } from "../../shared/state/lock.ts";
 import { statePath } from "../../shared/state/paths.ts";
-import { isAlive, thisProcess } from "../../shared/state/processes.ts";
+import { thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
+import { type IncidentAlert, SENDER_LEASE_MS, UNSTORED_ALERTS } from "../../shared/task/raise.ts";
 import { deliver } from "./deliver.ts";
+import { type Pending, pendingAlerts } from "./pending.ts";
+import { mark, unmark } from "./unstored.ts";
 
 const WINDOW_MS = 60_000;
 /** For one cause in one window. The rest go out together when the window has passed. */
 const MOST_SENT = 3;
 const LOOK_MS = 250;
+/** Among many tasks a look takes longer, and the pause is this many times as long. */
+const PAUSE_PER_LOOK = 20;
+const FIRST_RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 300_000;
+/** An alert whose task cannot be read again is tried for about a day. */
+const MOST_UNSTORED_TRIES = 300;
+
+/** For each group of alerts whose command has failed. */
+type Retries = Map<string, { failures: number; dueAt: number }>;
+
+function retryMs(failures: number): number {
+  return Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
+}
+
+function causeOf({ event, facts }: Alert): string {
+  return `${event}-${facts.kind ?? ""}`.replace(/\W/g, "-");
+}
+
+function grouped<Item extends { alert: Alert }>(items: Item[]): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = JSON.stringify([causeOf(item.alert), item.alert.command, item.alert.folder]);
+    groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return groups;
+}
 
 /** Each of a cause's few slots is a lock that says when it was last used. */
 function claimSlot(cause: string, now: number): boolean {
   const slots = Array.from({ length: MOST_SENT }, (_, slot) =>
     readLock(statePath("alerts", "slots", `${cause}-${slot}`)),
   );
-  return slots.some((slot) => Math.abs(now - slot.since) >= WINDOW_MS && takeLock(slot, thisProcess(), now));
+  return (
+    attempt(() =>
+      slots.some((slot) => Math.abs(now - slot.since) >= WINDOW_MS && takeLock(slot, thisProcess(), now)),
+    ) ?? true
+  );
 }
 
-async function send(alerts: ReturnType<typeof queuedAlerts>): Promise<void> {
-  const error = await deliver(alerts[0]?.command ?? [], alerts);
-  for (const { task, file } of alerts) {
-    attempt(() => noteDelivery(task, error));
-    rmSync(file, { force: true });
+async function sendGroup(key: string, group: Pending[], retries: Retries): Promise<void> {
+  const alerts = group.map(({ alert }) => alert);
+  const retry = retries.get(key);
+  if (retry ? performance.now() < retry.dueAt : !claimSlot(causeOf(alerts[0] as Alert), Date.now())) return;
+  const error = await deliver(alerts);
+  const failures = (retry?.failures ?? 0) + 1;
+  if (error) retries.set(key, { failures, dueAt: performance.now() + retryMs(failures) });
+  else retries.delete(key);
+  for (const { onSent, onFailed } of group) attempt(() => (error ? onFailed(error) : onSent()));
+}
+
+/** Stands by until the sender before this one has finished, died or frozen. */
+async function waitForTurn(): Promise<Lock> {
+  for (; ; await sleep(LOOK_MS)) {
+    const sender = readLock(statePath("alerts", "sender"));
+    const turn = !isLeased(sender, SENDER_LEASE_MS) && takeLease(sender);
+    const standby = readLock(statePath("alerts", "standby"));
+    if (standby.holder?.pid === process.pid) (turn ? releaseLock : takeLease)(standby);
+    if (turn) return turn;
   }
 }
 
-async function drain(): Promise<void> {
-  for (let queued = queuedAlerts(); queued.length > 0; queued = queuedAlerts()) {
-    const causeOf = ({ event, facts }: Alert): string => `${event}-${facts.kind ?? ""}`.replace(/\W/g, "-");
-    const groups = new Map<string, typeof queued>();
-    for (const alert of queued) {
-      const key = JSON.stringify([causeOf(alert), alert.command]);
-      const group = groups.get(key) ?? [];
-      group.push(alert);
-      groups.set(key, group);
-    }
-    const due = [...groups.values()].filter(([first]) => first && claimSlot(causeOf(first), Date.now()));
-    await Promise.all([...due.map(send), sleep(LOOK_MS)]);
+async function sendStored(): Promise<void> {
+  let turn: Lock | undefined = await waitForTurn();
+  const renewing = setInterval(() => {
+    turn = turn && takeLease(turn);
+  }, SENDER_LEASE_MS / 5);
+  const retries: Retries = new Map();
+  for (;;) {
+    const began = performance.now();
+    const { due, hasHeld } = await pendingAlerts();
+    const lookMs = performance.now() - began;
+    turn = turn && takeLease(turn);
+    if (!turn || (due.length === 0 && !hasHeld)) break;
+    const groups = grouped(due);
+    for (const key of retries.keys()) if (!groups.has(key)) retries.delete(key);
+    await Promise.all([...groups].map(([key, group]) => sendGroup(key, group, retries)));
+    await sleep(Math.min(Math.max(LOOK_MS, lookMs * PAUSE_PER_LOOK), SENDER_LEASE_MS));
   }
+  clearInterval(renewing);
+  if (turn) releaseLock(turn);
+}
+
+async function sendUnstoredGroup(group: IncidentAlert[]): Promise<void> {
+  for (let failures = 1; failures <= MOST_UNSTORED_TRIES; failures++) {
+    if (!(await deliver(group.map(({ alert }) => alert)))) return;
+    await sleep(retryMs(failures));
+  }
+  for (const alert of group) unmark(alert);
 }
 
 export default async function sendAlerts(): Promise<number> {
-  // An alert may be queued between the last look and the release, by a process whose own sender then gives way.
-  while (queuedAlerts().length > 0) {
-    const seen = readLock(statePath("alerts", "sender"));
-    const lock = !isAlive(seen.holder) && takeLock(seen, thisProcess());
-    if (!lock) break;
-    await drain();
-    releaseLock(lock);
-  }
+  const handed = process.env[UNSTORED_ALERTS];
+  if (!handed) await sendStored();
+  else
+    await Promise.all(
+      [...grouped((JSON.parse(handed) as IncidentAlert[]).filter(mark)).values()].map(sendUnstoredGroup),
+    );
   return 0;
 }

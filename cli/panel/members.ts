@@ -1,27 +1,27 @@
 // A member is an ordinary task: started by the launcher, known by its owner, and read when it is gone.
 import { once } from "node:events";
 import { closeSync, openSync, rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { PROFILES, toolsFor } from "../../shared/hosts/profiles.ts";
 import { sameName } from "../../shared/models.ts";
 import type { SeatName } from "../../shared/policy/defaults.ts";
 import { type Policy, withoutHops } from "../../shared/policy/load.ts";
+import { endProcessGroup } from "../../shared/state/end-process.ts";
 import { readLock } from "../../shared/state/lock.ts";
 import { type Member, type Panel, panelPath } from "../../shared/state/panel.ts";
 import { taskPath } from "../../shared/state/paths.ts";
 import { identify, isAlive } from "../../shared/state/processes.ts";
 import { attempt, readText } from "../../shared/state/read.ts";
 import { readReport } from "../../shared/state/report.ts";
-import type { ProcessId } from "../../shared/state/schema.ts";
 import { writeText } from "../../shared/state/write.ts";
+import { reportTo } from "../../shared/task/store.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { packagePath } from "../installed.ts";
-import { invocationOf, startHost } from "../sessions/launch.ts";
+import { invocationOf, reportLaunch, startHost } from "../sessions/launch.ts";
 import { claim } from "../sessions/ownership.ts";
+import { endToolProcesses } from "../sessions/tool-processes.ts";
 import { briefFor } from "./briefs.ts";
 
 const GRACE_MS = 2000;
-const POLL_MS = 20;
 
 type Run = NonNullable<Member["run"]>;
 
@@ -35,8 +35,21 @@ export async function startMember(panel: Panel, name: SeatName, member: Member, 
   const deadline = Date.now() + panel.deadlineSeconds * 1000;
   const invocation = invocationOf({
     task,
-    host,
-    cwd: panel.cwd,
+    // Only the panel starts a member, so nothing of its launch line is kept.
+    launch: {
+      version: 1,
+      host,
+      cwd: panel.cwd,
+      args: [],
+      dropped: [],
+      files: [],
+      stdin: "lost",
+      earlierPrompts: 0,
+      env: {},
+      policy: policy.file,
+    },
+    mode: "print",
+    expectsRun: true,
     policy: withoutHops(policy),
     args: [
       "--model",
@@ -61,7 +74,9 @@ export async function startMember(panel: Panel, name: SeatName, member: Member, 
     writeText(runFile(panel, task, "brief.md"), briefFor(panel, name));
     // On stdin, the brief is never parsed as arguments, or shown by `ps`.
     const files = [openSync(runFile(panel, task, "brief.md"), "r"), openSync(runFile(panel, task, "log"), "w", 0o600)];
-    const child = startHost(invocation, claim(task, lock), { detached: true, stdio: [files[0], "ignore", files[1]] });
+    const held = claim(task, lock);
+    reportLaunch(invocation);
+    const { child } = startHost(invocation, held, { detached: true, stdio: [files[0], "ignore", files[1]] });
     for (const file of files) closeSync(file);
     await once(child, "spawn");
     child.unref();
@@ -71,11 +86,15 @@ export async function startMember(panel: Panel, name: SeatName, member: Member, 
 }
 
 /** Ends a member, and the commands that it is running. */
-export async function stopMember(owner: ProcessId): Promise<void> {
-  for (const signal of ["SIGTERM", "SIGKILL"]) {
-    if (isAlive(owner)) attempt(() => process.kill(-owner.pid, signal));
-    for (let waited = 0; waited < GRACE_MS && isAlive(owner); waited += POLL_MS) await sleep(POLL_MS);
-  }
+export async function endMember({ task, owner }: Run): Promise<void> {
+  await endProcessGroup(owner, GRACE_MS);
+  await endToolProcesses(task);
+}
+
+/** A member that a person has cancelled is no crash. */
+export function cancelMember(run: Run): Promise<void> {
+  attempt(() => reportTo(run.task, { type: "stop" }));
+  return endMember(run);
 }
 
 /** What a member that is gone has left. */

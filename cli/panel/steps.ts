@@ -7,7 +7,7 @@ import { presenceOf } from "../../shared/state/processes.ts";
 import { writeText } from "../../shared/state/write.ts";
 import { Refusal } from "../command.ts";
 import { availabilityOf } from "./availability.ts";
-import { resultOf, startMember, stopMember } from "./members.ts";
+import { cancelMember, endMember, resultOf, startMember } from "./members.ts";
 import { verdictOf } from "./present.ts";
 import { analystsOf, isReady, membersOf, runningIn, spentBy } from "./record.ts";
 import { fillSeat } from "./seats.ts";
@@ -55,7 +55,7 @@ export function due(panel: Panel): [SeatName, Member][] {
 }
 
 export async function step(panel: Panel, policy: Policy): Promise<void> {
-  await Promise.all(overdue(panel, Date.now()).map(({ run }) => run && stopMember(run.owner)));
+  await Promise.all(overdue(panel, Date.now()).map(({ run }) => run && endMember(run)));
   collect(panel);
   for (const [name, member] of due(panel)) {
     await startMember(panel, name, member, policy);
@@ -73,7 +73,7 @@ function vacate(member: Member): void {
 export async function cancel(panel: Panel): Promise<void> {
   collect(panel);
   const running = runningIn(panel).map(([, member]) => member);
-  await Promise.all(running.map(({ run }) => run && stopMember(run.owner)));
+  await Promise.all(running.map(({ run }) => run && cancelMember(run)));
   collect(panel);
   for (const member of running) if (!isReady(member)) vacate(member);
   panel.cancelled = !isReady(panel.members.judge);

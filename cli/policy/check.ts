@@ -1,19 +1,18 @@
 // evenkeel check
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { parseSelector } from "../../shared/models.ts";
 import { SEAT_NAMES } from "../../shared/policy/defaults.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { noteDelivery } from "../../shared/state/alerts.ts";
-import { statePath } from "../../shared/state/paths.ts";
-import { listFolder } from "../../shared/state/read.ts";
+import { reportTo } from "../../shared/task/store.ts";
 import { nearest } from "../../shared/text/suggest.ts";
 import { printable, timestamp } from "../../shared/text/text.ts";
 import { deliver } from "../alerts/deliver.ts";
 import { FLAG, parse, Refusal, report, TEXT, TEXTS } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
 import { lostOn } from "../lab/abilities.ts";
+import { observeTasks } from "../status/observe.ts";
 import { usableModels } from "./ask-host.ts";
 import { adviceOn, type Installation, installationIn } from "./installation.ts";
 import { settingFindings } from "./omp/findings.ts";
@@ -31,11 +30,16 @@ function unusableModels(policy: Policy, host: HostName, usable: string[]): strin
     });
 }
 
-async function testAlert({ alerts: { command } }: Policy): Promise<string[]> {
+async function testAlert({ alerts: { command }, file = "/" }: Policy): Promise<string[]> {
   if (command.length === 0) return ["the policy has no `alerts.command` to test. Add one."];
-  const error = await deliver(command, [{ task: "test", event: "test", at: timestamp(Date.now()), facts: {} }]);
-  if (!error) for (const task of listFolder(statePath("tasks"))) noteDelivery(task, undefined);
-  return error ? [`the test alert failed: ${error}`] : [];
+  const at = timestamp(Date.now());
+  const error = await deliver([
+    { version: 1, command, folder: dirname(file), task: "test", event: "test", at, facts: {} },
+  ]);
+  if (error) return [`the test alert failed: ${error}`];
+  for (const { task, state } of observeTasks({}))
+    if (state.alerts.error) reportTo(task, { type: "alert-error", error: undefined });
+  return [];
 }
 
 export default async function check(args: string[]): Promise<number> {

@@ -4,10 +4,18 @@ import { policyPath } from "../../shared/state/paths.ts";
 import { readYaml, type YamlFile } from "../../shared/text/yaml-file.ts";
 import { Refusal } from "../command.ts";
 
-export async function validPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {
-  const policy = await loadPolicy(file, { fallbackJson });
+function withoutProblems(policy: Policy): Policy {
   if (policy.problems.length > 0) throw new Refusal(2, policy.problems.join("\n"));
   return policy;
+}
+
+export async function validPolicy(file: string | undefined, fallbackJson?: string): Promise<Policy> {
+  return withoutProblems(await loadPolicy(file, { fallbackJson }));
+}
+
+/** A copy is kept, so that the task's alerts outlive a bad edit. */
+export async function launchPolicy(file: string | undefined): Promise<Policy> {
+  return withoutProblems(await loadPolicy(file, { keep: true }));
 }
 
 export function requiredPolicy(fallbackJson?: string): Promise<Policy> {

@@ -3,18 +3,22 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { nameOf } from "../../shared/models.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { recordPath, taskPath } from "../../shared/state/paths.ts";
+import { readClock } from "../../shared/state/clock.ts";
+import { clearLastResult } from "../../shared/state/last-result.ts";
+import { taskPath } from "../../shared/state/paths.ts";
 import { type Pointer, supersededPointers, validPointer, writePointer } from "../../shared/state/pointer.ts";
-import { readRecord } from "../../shared/state/record.ts";
 import { entriesOf } from "../../shared/state/transcript.ts";
+import { type Launch, launchIn, readLaunch, writeLaunch } from "../../shared/task/launch.ts";
+import { newTask, type TaskState } from "../../shared/task/state.ts";
+import { readTaskState, updateTask } from "../../shared/task/store.ts";
 import { printable } from "../../shared/text/text.ts";
 import { FLAG, parse, report, required, TEXT } from "../command.ts";
 import { safeName } from "../names.ts";
 import { refusal } from "./candidates.ts";
-import { warnIfTemporary } from "./foreground.ts";
 import { readHeader } from "./inspect.ts";
 import { claim, requireVacant } from "./ownership.ts";
-import { requireWhole } from "./resume.ts";
+import { requireWhole } from "./resumable.ts";
+import { warnIfTemporary } from "./temporary.ts";
 
 /** The model that a session began on. Its last may be a stand-in. */
 function firstModel(file: string): string | undefined {
@@ -22,6 +26,22 @@ function firstModel(file: string): string | undefined {
     if (type === "model_change") return provider && modelId ? nameOf({ provider, id: modelId }) : model;
   }
   return undefined;
+}
+
+/** The task's launch serves for another session too, if it was of the same host. */
+function launchFor(task: string, { host, cwd }: Pointer, known: Pointer[]): Launch {
+  const inPointers = known.filter(({ hasLaunch }) => !hasLaunch).map(launchIn);
+  const earlier = [readLaunch(task), ...inPointers].find((launch) => launch?.host === host);
+  const bare = {
+    args: [],
+    dropped: [],
+    files: [],
+    stdin: "none" as const,
+    earlierPrompts: 0,
+    env: {},
+    policy: findPolicy(),
+  };
+  return { version: 1, host, ...bare, ...earlier, cwd };
 }
 
 export default function adopt(args: string[]): number {
@@ -37,24 +57,28 @@ export default function adopt(args: string[]): number {
     .flat()
     .filter((old) => old.task === task);
   const same = known.find(({ id }) => id === header.id);
-  // Another session's launch line serves too, if it was for the same host.
-  const earlier = same ?? known.find(({ host }) => host === header.host);
+  const state = readTaskState(task);
   const pointer: Pointer = {
-    ...earlier,
     version: 1,
     task,
     ...header,
     dir: dirname(file),
     file,
-    model: values.model ?? same?.model ?? firstModel(file) ?? readRecord(recordPath(task))?.recorded,
+    model: values.model ?? same?.model ?? firstModel(file) ?? state?.facts.recorded,
     written: true,
-    owner: undefined,
-    args: earlier?.args ?? [],
-    policy: earlier?.policy ?? findPolicy(),
+    valuedOptions: same?.valuedOptions,
+    hasLaunch: true,
+    args: [],
   };
   requireWhole(task, pointer);
+  const launch = launchFor(task, pointer, known);
   claim(task, vacant);
+  writeLaunch(task, launch);
   writePointer(pointer);
+  clearLastResult(task);
+  // A task that is new has been neither finished nor cut off, so only a person starts it.
+  const ifMissing: TaskState = state ?? { ...newTask(readClock()), work: { is: "stopped" } };
+  updateTask(task, () => [{ type: "adopted" }], { ifMissing });
   warnIfTemporary(file, "Move it, and adopt it again.");
   report(values.json, pointer, () =>
     printable(

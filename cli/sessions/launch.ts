@@ -1,33 +1,42 @@
 // The one way that a task's host is started: by `run`, by `resume` and for a panel's members.
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, quote } from "shlex";
 import { namedModel } from "../../shared/hosts/launch-line.ts";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
-import type { HostName } from "../../shared/hosts/types.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { type Lock, takeLock } from "../../shared/state/lock.ts";
-import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
+import { readClock } from "../../shared/state/clock.ts";
+import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
+import { launchPath, statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer, writePointer } from "../../shared/state/pointer.ts";
-import { identify, isAlive, presenceOf } from "../../shared/state/processes.ts";
-import { readRecord } from "../../shared/state/record.ts";
-import { keepAlarm } from "../../shared/state/task-files.ts";
+import { identify, presenceOf, thisProcess } from "../../shared/state/processes.ts";
+import { attempt } from "../../shared/state/read.ts";
+import type { Mode } from "../../shared/state/schema.ts";
 import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { HOME_FLAG, LAUNCH_FLAG } from "../../shared/task/assignment.ts";
-import { Refusal } from "../command.ts";
+import type { Exited, Launched, TaskEvent } from "../../shared/task/events.ts";
+import { type Launch, writeLaunch } from "../../shared/task/launch.ts";
+import { hasLeft, newTask, type TaskState } from "../../shared/task/state.ts";
+import { updateTask } from "../../shared/task/store.ts";
+import { Refusal, say } from "../command.ts";
 import { hostCommand, packagePath } from "../installed.ts";
 import { launchOverlayOf } from "../policy/omp/overlay.ts";
 
-export interface Launch {
+/** One start of a task's host. */
+export interface Start {
   task: string;
-  host: HostName;
-  /** The host's path, if it is not the one on PATH. */
-  program?: string;
+  /** What is stored, for the next start. */
+  launch: Launch;
+  /** What the host is given this time. */
   args: string[];
-  cwd: string;
+  mode: Mode;
+  expectsRun: boolean;
   policy: Policy;
   session?: { dir: string; file: string };
-  recordFile?: string;
+  isByTimer?: boolean;
+  /** The task's state before its lock was taken. */
+  earlier?: TaskState;
+  /** More variables, which are not stored. */
   env?: Record<string, string>;
 }
 
@@ -35,76 +44,115 @@ export interface Invocation {
   words: string[];
   /** Over the caller's own. Undefined unsets. */
   env: Record<string, string | undefined>;
-  launch: Launch;
+  start: Start;
 }
 
-function needsOverlay({ host, policy }: Launch): boolean {
-  return PROFILES[host].overlayFlag !== undefined && (policy.file !== undefined || !policy.fallback.enabled);
+export function requiredCommand({ host, program }: Pick<Launch, "host" | "program">): string[] {
+  const command = program && !existsSync(program) ? undefined : hostCommand(host, program);
+  if (command) return command;
+  throw new Refusal(
+    2,
+    `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun; Pi, Node 22.19 or Bun)`,
+  );
+}
+
+function overlayWords({ task, launch, policy }: Start): string[] {
+  const { overlayFlag } = PROFILES[launch.host];
+  const isNeeded = policy.file !== undefined || !policy.fallback.enabled;
+  return overlayFlag && isNeeded ? [overlayFlag, launchPath(task, "overlay.yml")] : [];
 }
 
 /** Works out the command, and touches nothing. */
-export function invocationOf(launch: Launch): Invocation {
-  const { task, host, program, session, policy } = launch;
-  const command = program && !existsSync(program) ? undefined : hostCommand(host, program);
-  if (!command)
-    throw new Refusal(
-      2,
-      `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun; Pi, Node 22.19 or Bun)`,
-    );
-  const { resumeFlag, overlayFlag } = PROFILES[host];
-  const conflict = PROFILES[host].conflict?.(launch.args);
-  if (conflict) throw new Refusal(2, conflict);
+export function invocationOf(start: Start): Invocation {
+  const { task, launch, session, policy } = start;
+  const command = requiredCommand(launch);
+  const { resumeFlag, conflict } = PROFILES[launch.host];
+  const objection = conflict?.(start.args);
+  if (objection) throw new Refusal(2, objection);
   const words = [
     ...command,
     ...["-e", packagePath("entry.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
     ...(session ? [resumeFlag, session.file] : []),
-    ...(overlayFlag && needsOverlay(launch) ? [overlayFlag, taskPath(task, "overlay.yml")] : []),
+    ...overlayWords(start),
     ...[`--${HOME_FLAG}`, statePath(), `--${LAUNCH_FLAG}`, task],
-    ...launch.args,
+    ...start.args,
   ];
   const env = {
     EVENKEEL_TASK: task,
     EVENKEEL_HOME: statePath(),
     EVENKEEL_POLICY: policy.file,
     EVENKEEL_LIVE_MODEL_FILE: launch.recordFile,
-    EVENKEEL_HOST_PROGRAM: program,
     // This launch is deliberate, even if an agent made it.
     EVENKEEL_CLAIMED_TASK: undefined,
     EVENKEEL_CLAIMED_FILE: undefined,
     ...launch.env,
+    ...start.env,
   };
-  return { words, env, launch };
+  return { words, env, start };
 }
 
-export function writeLaunchFiles({ launch }: Invocation): void {
-  if (!launch.session) makeFolder(taskPath(launch.task, "sessions"));
-  if (needsOverlay(launch))
-    writeText(taskPath(launch.task, "overlay.yml"), launchOverlayOf(launch.policy, namedModel(launch.args)));
+export function writeLaunchFiles({ start }: Invocation, launch: Launch = start.launch): void {
+  const [, overlay] = overlayWords(start);
+  writeLaunch(start.task, launch);
+  if (!start.session) makeFolder(taskPath(start.task, "sessions"));
+  if (overlay) writeText(overlay, launchOverlayOf(start.policy, namedModel(start.args)));
 }
 
-export function asShell({ words, env, launch }: Invocation): string {
+export function asShell({ words, env, start }: Invocation): string {
   const variables = Object.entries(env).flatMap(([name, value]) => (value ? `${name}=${quote(value)}` : []));
-  return `cd ${quote(launch.cwd)} && ${variables.join(" ")} ${join(words)}`;
+  return `cd ${quote(start.launch.cwd)} && ${variables.join(" ")} ${join(words)}`;
 }
 
-export function startHost(invocation: Invocation, lock: Lock, options: SpawnOptions): ChildProcess {
-  const {
-    launch,
-    env,
-    words: [program = "", ...args],
-  } = invocation;
+/** Stores the launch, and makes the task unfinished from now on. Returns false if it was stopped before the timer came. */
+export function reportLaunch(invocation: Invocation, activity: Launched["activity"] = "starting"): boolean {
+  const { task, launch, mode, expectsRun, isByTimer = false, policy, earlier } = invocation.start;
   writeLaunchFiles(invocation);
-  // The launcher holds the task, so whoever wrote these is gone, or has been declared so.
-  for (const file of [recordPath(launch.task), launch.recordFile ?? []].flat()) {
-    const stale = readRecord(file);
-    if (!stale || isAlive(stale.owner)) continue;
-    keepAlarm(launch.task, stale);
-    rmSync(file);
-  }
-  const pointer = validPointer(launch.task);
+  const facts = { host: launch.host, policy: policy.file, quietSeconds: policy.alerts.quiet_seconds };
+  const launched: Launched = {
+    type: "launched",
+    launcher: thisProcess(),
+    mode,
+    expectsRun,
+    isByTimer,
+    facts,
+    activity,
+  };
+  // The launcher holds the task, so its earlier owner has gone, or has been declared so.
+  const events = ({ owner }: TaskState): TaskEvent[] => (hasLeft(owner) ? [launched] : [{ type: "exited" }, launched]);
+  const state = updateTask(task, events, { ifMissing: earlier ?? newTask(readClock()) });
+  const pointer = validPointer(task);
   if (pointer && presenceOf(pointer.owner) === "unknown") writePointer({ ...pointer, owner: undefined });
-  const child = spawn(program, args, { ...options, cwd: launch.cwd, env: { ...process.env, ...env } });
+  return state?.owner.is === "starting";
+}
+
+/** Nothing is reported once another command has taken the task. */
+export function reportWhileHeld(task: string, lock: Lock, event: TaskEvent): void {
+  attempt(() => updateTask(task, () => (readLock(lock.folder).turn === lock.turn ? [event] : [])));
+}
+
+/** Follows `reportLaunch`. `exit` is settled once the host has gone and that has been reported. */
+export function startHost(
+  { start, env, words: [program = "", ...args] }: Invocation,
+  lock: Lock,
+  options: SpawnOptions,
+): { child: ChildProcess; exit: Promise<Exited> } {
+  const child = spawn(program, args, { ...options, cwd: start.launch.cwd, env: { ...process.env, ...env } });
+  const host = child.pid === undefined ? undefined : identify(child.pid);
   // The host holds the task from here on, even if this process is killed.
-  if (child.pid) takeLock(lock, identify(child.pid));
-  return child;
+  const held = (host && takeLock(lock, host)) ?? lock;
+  if (host) reportWhileHeld(start.task, held, { type: "spawned", host });
+  const exit = new Promise<Exited>((resolve) => {
+    const report = (code: number | null, signal: NodeJS.Signals | null): void => {
+      const exited: Exited = { type: "exited", code: code ?? undefined, signal: signal ?? undefined };
+      reportWhileHeld(start.task, held, exited);
+      resolve(exited);
+    };
+    child.once("exit", report);
+    child.on("error", (error) => {
+      if (host) return;
+      say(`cannot start ${program}: ${error.message}`);
+      report(1, null);
+    });
+  });
+  return { child, exit };
 }

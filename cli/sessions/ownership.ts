@@ -3,7 +3,7 @@ import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
 import { taskPath } from "../../shared/state/paths.ts";
 import { presenceOf, thisProcess } from "../../shared/state/processes.ts";
 import type { ProcessId } from "../../shared/state/schema.ts";
-import { ownersOf } from "../../shared/state/task-files.ts";
+import { ownersOf } from "../../shared/task/owners.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { Refusal } from "../command.ts";
 
@@ -11,11 +11,11 @@ function inUse(task: string, pid?: number): Refusal {
   const owner = `its owner${pid ? ` (pid ${pid})` : ""} is still alive`;
   return new Refusal(
     3,
-    `task ${task} is in use: ${owner}. Let it finish, or stop it; \`evenkeel status ${task}\` shows what it is doing.`,
+    `task ${task} is in use: ${owner}. Let it finish, or run \`evenkeel stop ${task}\`; \`evenkeel status ${task}\` shows what it is doing.`,
   );
 }
 
-function outOfSight(task: string, { pid, start }: ProcessId): Refusal {
+export function outOfSight(task: string, { pid, start }: ProcessId): Refusal {
   const owner = `its owner (pid ${pid} on ${oneLine(start.split("@")[1] ?? "this machine")}) cannot be seen from here, and may still be alive`;
   return new Refusal(
     3,
@@ -27,9 +27,8 @@ function outOfSight(task: string, { pid, start }: ProcessId): Refusal {
 export function requireVacant(task: string, assumeDead = false): Lock {
   const lock = readLock(taskPath(task, "lock"));
   const owners = ownersOf(task, lock);
-  const [alive, unseen] = ["alive", "unknown"].map((presence) =>
-    owners.find((owner) => presenceOf(owner) === presence),
-  );
+  const alive = owners.find((owner) => presenceOf(owner) === "alive");
+  const unseen = owners.find((owner) => presenceOf(owner) === "unknown");
   if (alive) throw inUse(task, alive.pid);
   if (unseen && !assumeDead) throw outOfSight(task, unseen);
   return lock;

@@ -1,133 +1,110 @@
 // evenkeel resume
-import { existsSync, statSync } from "node:fs";
-import { isatty } from "node:tty";
-import { isHeadless } from "../../shared/hosts/branch.ts";
-import { optionWords } from "../../shared/hosts/launch-line.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { appendHistory } from "../../shared/state/history.ts";
-import { recordPath, statePath, taskPath } from "../../shared/state/paths.ts";
-import { type Pointer, readPointer, taskOfFile } from "../../shared/state/pointer.ts";
-import { attempt, listFolder } from "../../shared/state/read.ts";
-import { amendRecord } from "../../shared/state/record.ts";
-import { clearInterrupted, leaveWake, takeWake } from "../../shared/state/task-files.ts";
-import { damageIn } from "../../shared/state/transcript.ts";
+import { panelOfTask } from "../../shared/state/panel.ts";
+import { queuePrompt, takeQueuedPrompt } from "../../shared/state/queued-prompt.ts";
+import { attempt } from "../../shared/state/read.ts";
 import { unclaimed } from "../../shared/task/assignment.ts";
-import { nearest } from "../../shared/text/suggest.ts";
+import { type Launch, writeLaunch } from "../../shared/task/launch.ts";
+import { hasLeft, type TaskState } from "../../shared/task/state.ts";
+import { updateTask } from "../../shared/task/store.ts";
+import { messageOf, oneLine } from "../../shared/text/text.ts";
+import { checkAlerts } from "../alerts/check.ts";
 import { FLAG, parse, print, Refusal, say, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
 import { validPolicy } from "../policy/valid.ts";
-import { readTasks } from "../status/tasks.ts";
-import { candidatesOf, refusal } from "./candidates.ts";
-import { runInForeground, splitArgs } from "./foreground.ts";
-import { NOT_WRITTEN, sessionProblem } from "./inspect.ts";
-import { asShell, invocationOf, writeLaunchFiles } from "./launch.ts";
+import { observeTasks } from "../status/observe.ts";
+import { runInForeground } from "./foreground.ts";
+import { splitAtSeparator } from "./host-arguments.ts";
+import { asShell, type Invocation, invocationOf, writeLaunchFiles } from "./launch.ts";
 import { claim, requireVacant } from "./ownership.ts";
-import { continuationOf } from "./unfinished.ts";
+import { hasNotBegun, requireLaunch, requireSession } from "./resumable.ts";
+import { resumeAll } from "./resume-all.ts";
+import { type Plan, planFromStart, planToCarryOn, planToOpen } from "./resume-plan.ts";
+import { endToolProcesses } from "./tool-processes.ts";
 
-function soundPointer(task: string): Pointer {
-  const pointer = readPointer(task);
-  const problem = sessionProblem(task, pointer);
-  if (!problem && typeof pointer !== "string") return pointer;
-  const what = problem === NOT_WRITTEN ? `its session was ${problem} when the host stopped` : problem;
-  throw refusal(
-    task,
-    `cannot resume ${task}: ${what}`,
-    otherWayOut(task, problem === NOT_WRITTEN || pointer === "missing"),
-  );
+/** `by-timer` is for `resume --all`, which starts this command for each task. */
+const OPTIONS = { print: FLAG, continue: FLAG, all: FLAG, "assume-dead": FLAG, json: FLAG, "by-timer": FLAG };
+
+interface Request {
+  task: string;
+  hostArgs: string[];
+  carriesOn: boolean;
+  isByTimer: boolean;
+  state: TaskState | undefined;
 }
 
-/** What to do when there is nothing to adopt. */
-function otherWayOut(task: string, neverBegan: boolean): string | undefined {
-  if (candidatesOf(task).length > 0) return undefined;
-  const near = existsSync(taskPath(task)) ? undefined : nearest(task, listFolder(statePath("tasks")));
-  if (near) return `There is no task ${task}; did you mean \`evenkeel resume ${near}\`?`;
-  const start = `start it with \`evenkeel run ${task} -- omp\` or \`-- pi\``;
-  return neverBegan
-    ? `Nothing was saved, so ${start}.`
-    : `If you have no copy, \`evenkeel retire ${task} --force\`, and ${start}.`;
+/** Undefined if there is no work to carry on. */
+async function prepare(request: Request): Promise<{ plan: Plan; invocation: Invocation; earlier: Launch } | undefined> {
+  const { task, hostArgs, carriesOn, isByTimer, state } = request;
+  const pointer = carriesOn && hasNotBegun(task, state) ? undefined : requireSession(task);
+  const earlier = requireLaunch(task, hostArgs, carriesOn);
+  const launch = { ...earlier, recordFile: unclaimed().recordFile ?? earlier.recordFile };
+  const resumed = { task, state, launch, hostArgs };
+  const plan = !pointer
+    ? planFromStart(resumed)
+    : carriesOn
+      ? planToCarryOn(resumed, pointer)
+      : planToOpen(resumed, pointer);
+  if (!plan) return undefined;
+  const policy = await validPolicy(launch.policy ?? findPolicy());
+  return { plan, earlier, invocation: invocationOf({ ...plan, task, policy, isByTimer, earlier: state }) };
 }
 
-export function requireWhole(task: string, { file, cwd }: Pointer): void {
-  const other = taskOfFile(file, task);
-  if (other) throw refusal(task, `${file} is a session of task ${other}`);
-  if (!attempt(() => statSync(cwd).isDirectory())) {
-    throw refusal(task, `the working directory ${cwd} is gone`, "Create it again, or put it back.");
-  }
-  const damage = damageIn(file);
-  if (damage) throw refusal(task, `${file} ${damage}`, "Repair a copy of the file, and adopt that.");
-}
-
-/** A key cannot be stored, and a hook that is left out may be all that blocks a command. */
-function requireOptions({ task, dropped = [] }: Pointer, hostArgs: string[], isUnattended: boolean): void {
-  const missing = dropped.filter((flag) => !optionWords(hostArgs).includes(flag));
-  if (missing.length === 0) return;
-  const what = `${missing.join(", ")} of the launch line could not be kept (a secret, or a value that could be a prompt)`;
-  const wayOut = `Run \`evenkeel resume ${task} --continue -- ${missing.join(" … ")} …\`.`;
-  if (isUnattended) throw new Refusal(3, `${what}, so the work is not carried on without it. ${wayOut}`);
-  say(`warning: ${what}. Pass it again after --.`);
-}
-
-/** The arguments that bring the mode back and carry the work on. A session that stays open is given its prompt later. */
-function continuing({ task, mode = "print" }: Pointer, prompt: string): string[] {
-  if (mode === "tui" && !isatty(0))
-    throw new Refusal(3, `task ${task} ran in a terminal; run \`evenkeel resume ${task} --continue\` in one`);
-  return { tui: [], rpc: ["--mode", "rpc"], print: ["-p", prompt], json: ["--mode", "json", "-p", prompt] }[mode];
-}
-
-function wasStopped(task: string): boolean {
-  return readTasks({ task }).some(({ interrupted, state }) => interrupted || state === "failed");
-}
-
-/** It was killed between its last answer and its record. */
-function recordFinish({ task, recordFile }: Pointer): number {
-  amendRecord(recordFile ?? recordPath(task), { state: "ended", was: undefined, error: undefined, until: undefined });
-  clearInterrupted(task);
-  say(`task ${task} has no unfinished work`);
-  return 0;
+/** Nobody reads what the timer's restart prints, so the reason goes to the task. A refusal is final. */
+async function reportNotStarted(task: string, error: unknown): Promise<void> {
+  const isRefusal = error instanceof Refusal && error.code === 3;
+  const failure = {
+    is: "failed",
+    kind: isRefusal ? "refused" : "launch",
+    error: oneLine(messageOf(error).split("\n")[0] ?? "", 400),
+    retryAt: isRefusal ? undefined : Date.now(),
+  } as const;
+  attempt(() => updateTask(task, ({ owner }) => (hasLeft(owner) ? [{ type: "not-started", failure }] : [])));
+  await checkAlerts(observeTasks({ task }));
 }
 
 export default async function resume(args: string[]): Promise<number> {
-  const [own, hostArgs] = splitArgs(args);
-  const options = { print: FLAG, continue: FLAG, all: FLAG, "assume-dead": FLAG, json: FLAG };
-  const { values, positionals } = parse(own, options, 1);
+  const [own, hostArgs] = splitAtSeparator(args);
+  const { values, positionals } = parse(own, OPTIONS, 1);
   if (values.all && (positionals.length > 0 || hostArgs.length > 0 || values.print || values["assume-dead"]))
     throw new UsageError("--all takes no task and no other option but --json");
-  if (values.all) return (await import("./resume-all.ts")).resumeAll(values.json);
+  if (values.all) return resumeAll(values.json);
   const task = safeName(positionals[0]);
-  const vacant = requireVacant(task, values["assume-dead"]);
-  const pointer = soundPointer(task);
-  requireWhole(task, pointer);
-  requireOptions(pointer, hostArgs, values.continue ?? false);
-  const prompt = values.continue ? continuationOf(pointer.file, wasStopped(task)) : undefined;
-  if (values.continue && !prompt) return values.print ? 0 : recordFinish(claim(task, vacant) && pointer);
+  const panel = panelOfTask(task);
+  if (panel)
+    throw new Refusal(3, `${task} runs only under its panel's guard. Use \`evenkeel panel advance ${panel} --retry\`.`);
 
-  const { host, program, cwd, model, env } = pointer;
-  const invocation = invocationOf({
-    task,
-    host,
-    program,
-    cwd,
-    env,
-    session: pointer,
-    // Without --model, omp picks another if the saved one is gone, and Pi stays on a stand-in.
-    args: [
-      ...(model ? ["--model", model] : []),
-      ...pointer.args,
-      ...hostArgs,
-      ...(prompt ? continuing(pointer, prompt) : []),
-    ],
-    policy: await validPolicy(pointer.policy ?? findPolicy()),
-    recordFile: unclaimed().recordFile ?? pointer.recordFile,
+  const isByTimer = values["by-timer"] ?? false;
+  const vacant = requireVacant(task, values["assume-dead"]);
+  const [observed] = observeTasks({ task });
+  // Another timer, or a person, may have come first.
+  if (isByTimer && observed?.restart?.action !== "start") return 0;
+  const request = { task, hostArgs, carriesOn: values.continue ?? false, isByTimer, state: observed?.state };
+  const prepared = await prepare(request).catch(async (error) => {
+    if (isByTimer) await reportNotStarted(task, error);
+    throw error;
   });
   if (values.print) {
-    writeLaunchFiles(invocation);
-    print(asShell(invocation));
+    if (!prepared) return 0;
+    // The command may never be run, so the stored launch stays as it was.
+    writeLaunchFiles(prepared.invocation, prepared.earlier);
+    print(asShell(prepared.invocation));
     return 0;
   }
+
   const lock = claim(task, vacant);
-  takeWake(task);
-  if (process.env.EVENKEEL_BY_TIMER !== task) attempt(() => appendHistory(task, { event: "relaunched" }));
-  if (prompt && !isHeadless(pointer)) leaveWake(task, prompt);
-  // Both hosts wait for the end of an open stdin.
-  return runInForeground(invocation, lock, prompt && isHeadless(pointer) ? "ignore" : "inherit");
+  await endToolProcesses(task);
+  if (!prepared) {
+    updateTask(task, ({ work }) => (isByTimer && work.is === "stopped" ? [] : [{ type: "found-finished" }]), {
+      ifMissing: request.state,
+    });
+    say(`task ${task} has no unfinished work`);
+    return 0;
+  }
+  const { plan, invocation, earlier } = prepared;
+  takeQueuedPrompt(task);
+  if (plan.queuedPrompt) queuePrompt(task, plan.queuedPrompt);
+  // Arguments that the host rejects would spoil every later resume.
+  const forgetArguments = (): void => attempt(() => writeLaunch(task, earlier));
+  return runInForeground(invocation, lock, plan.stdin, hostArgs.length > 0 ? forgetArguments : undefined);
 }

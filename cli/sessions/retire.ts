@@ -1,13 +1,21 @@
 // evenkeel retire
-import { existsSync, renameSync, rmSync } from "node:fs";
-import { noteDelivery } from "../../shared/state/alerts.ts";
+import { existsSync, rmSync } from "node:fs";
 import { panelOfTask, panelPath } from "../../shared/state/panel.ts";
 import { statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer } from "../../shared/state/pointer.ts";
 import { presenceOf } from "../../shared/state/processes.ts";
 import { listFolder } from "../../shared/state/read.ts";
-import { deleteExpired, KEPT_DAYS, listRetired, type Shelf, shelve } from "../../shared/state/retired.ts";
-import { makeFolder } from "../../shared/state/write.ts";
+import {
+  deleteExpired,
+  deleteRetired,
+  KEPT_DAYS,
+  listRetired,
+  type Shelf,
+  shelve,
+  unshelve,
+} from "../../shared/state/retired.ts";
+import { readLaunch } from "../../shared/task/launch.ts";
+import { updateTask } from "../../shared/task/store.ts";
 import { messageOf, printable } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, say, TEXTS, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
@@ -30,7 +38,7 @@ interface Done {
 
 function putAway(shelf: Shelf, name: string, { purge }: Options): Done {
   const kept = shelve(shelf, name);
-  if (purge) rmSync(kept, { recursive: true });
+  if (purge) deleteRetired(kept);
   return {
     [shelf === "tasks" ? "task" : "panel"]: name,
     removed: statePath(shelf, name),
@@ -42,19 +50,19 @@ function retireTask(task: string, options: Options): Done[] {
   if (!existsSync(taskPath(task))) {
     const copies = options.purge ? listRetired("tasks").filter(({ name }) => name === task) : [];
     if (copies.length === 0) throw new Refusal(2, `there is no task ${task}; \`evenkeel status\` lists them`);
-    for (const { folder } of copies) rmSync(folder, { recursive: true });
+    for (const { folder } of copies) deleteRetired(folder);
     return copies.map(({ folder }) => ({ task, removed: folder }));
   }
   const vacant = requireVacant(task, options["assume-dead"]);
   // A panel's member only reads.
-  const doubt = !options.force && !panelOfTask(task) && doubtAbout(validPointer(task)?.cwd);
+  const doubt = !options.force && !panelOfTask(task) && doubtAbout(validPointer(task)?.cwd ?? readLaunch(task)?.cwd);
   if (doubt)
     throw new Refusal(
       3,
       `task ${task} is kept: ${doubt}. Commit and push the work, or retire it all the same with \`evenkeel retire ${task} --force\`.`,
     );
   claim(task, vacant);
-  noteDelivery(task, undefined);
+  rmSync(statePath("alerts", "errors", task), { force: true }); // An earlier release kept it there.
   return [putAway("tasks", task, options)];
 }
 
@@ -68,16 +76,19 @@ function retirePanel(id: string, options: Options): Done[] {
 
 function restore(shelf: Shelf, name: string): Done[] {
   const all = listRetired(shelf);
-  const folder = all.find((one) => one.name === name)?.folder;
-  if (!folder)
+  const retired = all.find((one) => one.name === name);
+  if (!retired)
     throw new Refusal(
       2,
       `${name} is not among the retired ${shelf}: ${all.map((one) => one.name).join(", ") || "there are none"}`,
     );
   if (existsSync(statePath(shelf, name))) throw new Refusal(3, `there is another ${name} now; retire that first`);
-  makeFolder(statePath(shelf));
-  renameSync(folder, statePath(shelf, name));
-  if (shelf === "tasks") return [{ task: name, restored: taskPath(name) }];
+  unshelve(shelf, retired);
+  if (shelf === "tasks") {
+    // A person put it away, so only a person starts it again.
+    updateTask(name, ({ work }) => (work.is === "done" ? [] : [{ type: "stop" }, { type: "exited" }]));
+    return [{ task: name, restored: taskPath(name) }];
+  }
   const members = new Set(
     listRetired("tasks").flatMap((one) =>
       panelOfTask(one.name) === name && !existsSync(taskPath(one.name)) ? one.name : [],

@@ -51,7 +51,9 @@ function notesOn(status: TaskStatus, now: number): string[] {
   const cause = kind?.replace("_", " ");
   return present([
     !status.named && `in ${status.directory}`,
-    interrupted ? "cut off in mid-run" : was && (was === "idle" ? "had finished" : "was waiting for a person"),
+    interrupted && (was === "blocked" ? "cut off while waiting for a person" : "cut off in mid-run"),
+    interrupted && !status.attention && "left to the timer",
+    was === "idle" && "was idle",
     state === "blocked" && "a dialog needs an answer",
     state === "stalled" && `${activity}, last progress ${fromNow(progress, now)}`,
     state === "working" && activity !== "model" && activity,
@@ -68,28 +70,6 @@ function notesOn(status: TaskStatus, now: number): string[] {
     status.alertError && `alert: ${status.alertError}`,
     status.notice && "answered under another name",
   ]);
-}
-
-function nextCommand({
-  task,
-  state,
-  interrupted,
-  alive,
-  named,
-  session,
-  problem,
-  alertError,
-  notice,
-  attention,
-}: TaskStatus): string {
-  if (problem) return "evenkeel check";
-  if (!named) return state === "dead" ? `evenkeel retire ${task} --force` : "";
-  if (session && attention) return `evenkeel resume ${task}`;
-  if (alive === false && (interrupted || state === "failed" || (state === "dead" && attention)))
-    return `evenkeel resume ${task} --continue`;
-  if (alertError) return "evenkeel check --alert";
-  if (notice) return `evenkeel status ${task}`;
-  return attention ? `evenkeel log ${task}` : state === "ended" || state === "dead" ? `evenkeel retire ${task}` : "";
 }
 
 export interface Screen {
@@ -113,7 +93,7 @@ export function statusTable(tasks: TaskStatus[], now: number, screen?: Screen): 
       status.model,
       fromNow(status.since, now),
       notesOn(status, now).join(" · "),
-      nextCommand(status),
+      status.next ?? "",
     ]),
   ];
   if (!screen) return table(rows);

@@ -1,6 +1,6 @@
 // Tasks and cooldowns, for node_exporter's textfile collector.
 import { listCooldowns } from "../../shared/state/cooldown.ts";
-import { STATES } from "../../shared/state/record.ts";
+import { LABELS } from "../../shared/state/record.ts";
 import { hasNotice, type TaskStatus } from "./tasks.ts";
 
 type Sample = [labels: Record<string, string>, value: number | boolean];
@@ -27,7 +27,7 @@ export function prometheus(tasks: TaskStatus[], now: number): string {
     gauge(
       "task_state",
       "1 for the state that the task is in.",
-      tasks.flatMap(({ task, state }) => STATES.map((name): Sample => [{ task, state: name }, name === state])),
+      tasks.flatMap(({ task, state }) => LABELS.map((name): Sample => [{ task, state: name }, name === state])),
     ),
     gauge(
       "task_info",

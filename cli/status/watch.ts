@@ -1,11 +1,12 @@
 // evenkeel status --watch
 import { setTimeout as sleep } from "node:timers/promises";
 import { timestamp } from "../../shared/text/text.ts";
-import { noticeIncidents } from "../alerts/notice.ts";
+import { checkAlerts } from "../alerts/check.ts";
 import { print } from "../command.ts";
 import { statusLine } from "./format.ts";
-import { type Format, render, screenOf, status } from "./status.ts";
-import { type Query, readTasks } from "./tasks.ts";
+import { observeTasks, type Query } from "./observe.ts";
+import { type Format, render, screenOf } from "./render.ts";
+import { statusesOf } from "./tasks.ts";
 
 const LOOK_MS = 500;
 const HOME = "\x1b[H";
@@ -25,13 +26,15 @@ function printChanges(before: Map<string, string>, after: Map<string, string>): 
   }
 }
 
-async function watch(query: Query, format: Format): Promise<never> {
+export async function watch(query: Query, format: Format): Promise<never> {
   const isTable = format === "text" && !query.task;
   let shown = "";
   let lines = new Map<string, string>();
   for (; ; await sleep(LOOK_MS)) {
-    const tasks = readTasks(query);
-    await noticeIncidents(tasks);
+    const observed = observeTasks(query);
+    const tasks = statusesOf(observed);
+    // A supervisor's own record of the model changes what is shown, and not what is told.
+    await checkAlerts(query.recorded ? observeTasks({ task: query.task }) : observed);
     if (isTable && !screenOf()) {
       const latest = new Map(tasks.map((one) => [one.task, statusLine(one)]));
       printChanges(lines, latest);
@@ -43,5 +46,3 @@ async function watch(query: Query, format: Format): Promise<never> {
     }
   }
 }
-
-export default (args: string[]): Promise<number> => status(args, watch);

@@ -1,10 +1,11 @@
 // Runs the advice for one session: asks the judge in the background, and compacts. It is loaded only on an opt-in.
-import { isHeadless, newest } from "../../shared/hosts/branch.ts";
+import { newest } from "../../shared/hosts/branch.ts";
 import { onHost } from "../../shared/hosts/connect.ts";
 import { notify, warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { isOptedIn, type Policy } from "../../shared/policy/load.ts";
 import type { Section, Setup } from "../../shared/session/extension.ts";
+import { isHeadless } from "../../shared/task/mode.ts";
 import { secretsIn } from "../../shared/text/secrets.ts";
 import { errorLine, messageOf } from "../../shared/text/text.ts";
 import { type Access, judgeAccess } from "./access.ts";

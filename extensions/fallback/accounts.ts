@@ -1,15 +1,13 @@
-// Which account this process has with each provider, as a fingerprint that is too short to give a key away.
-import { setTimeout as sleep } from "node:timers/promises";
 import { findModel } from "../../shared/hosts/branch.ts";
-import type { Context, OmpContext } from "../../shared/hosts/types.ts";
+import type { Context } from "../../shared/hosts/types.ts";
 import { keyOf, splitName } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
+import { keyFor } from "../../shared/session/errors.ts";
 import { attempt, isObject } from "../../shared/state/read.ts";
 
 const FINGERPRINT_CHARS = 8;
 /** Asking may run a command or refresh a login. */
 const REMEMBERED_MS = 60_000;
-const PATIENCE_MS = 2000;
 
 const known = processState("accounts", () => new Map<string, { account: string; at: number }>());
 
@@ -28,12 +26,7 @@ export function accountFor(model: string): string | undefined {
 export async function learnAccount(ctx: Context, model: string, { fresh = false } = {}): Promise<void> {
   const provider = splitName(keyOf(model)).provider;
   if (!fresh && performance.now() - (known.get(provider)?.at ?? Number.NEGATIVE_INFINITY) < REMEMBERED_MS) return;
-  const { modelRegistry, sessionManager } = ctx as OmpContext;
-  const asking = modelRegistry.getApiKeyForProvider(
-    findModel(ctx, model)?.provider ?? provider,
-    sessionManager.getSessionId(),
-  );
-  const key = await Promise.race([asking.catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]);
+  const key = await keyFor(ctx, findModel(ctx, model)?.provider ?? provider);
   // For AWS's own credentials, the hosts have only a placeholder.
   const { AWS_PROFILE, AWS_ACCESS_KEY_ID } = process.env;
   const identity = key && !key.startsWith("<") ? identityIn(key) : `${AWS_PROFILE} ${AWS_ACCESS_KEY_ID}`;

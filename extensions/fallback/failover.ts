@@ -4,6 +4,7 @@ import { notify } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
 import { isAmong } from "../../shared/models.ts";
 import { TASK_WAIT_SECONDS } from "../../shared/policy/defaults.ts";
+import { quotableConversation } from "../../shared/session/errors.ts";
 import type { FollowedPolicy } from "../../shared/session/policy.ts";
 import type { Signal } from "../../shared/session/signals.ts";
 import { announceRecovery } from "../../shared/state/cooldown.ts";
@@ -13,7 +14,6 @@ import { timestamp } from "../../shared/text/text.ts";
 import { candidatesAmong } from "./candidates.ts";
 import { classify, type Failure, type Reported } from "./errors/failure.ts";
 import { KINDS } from "./errors/kinds.ts";
-import { recentConversation } from "./errors/reply.ts";
 import {
   claimTurn,
   clearCooldowns,
@@ -113,8 +113,8 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     signal: AbortSignal | undefined,
   ): Promise<RouterEvent> {
     const began = performance.now();
-    const { kind, reason = "" } = failure ?? {};
-    tell({ type: "outage", kind, reason });
+    const { kind, reason = "", mayNeedPerson } = failure ?? {};
+    tell({ type: "outage", kind, reason, mayNeedPerson });
     if (waitsSoFar() === 0)
       notify(ctx, `no model is ready (${reason}); waiting until ${timestamp(Date.now() + step.ms)}`, "warning");
     const mine = new AbortController();
@@ -140,7 +140,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     const { why, resetAt, error = latest ?? `evenkeel: ${why}` } = step;
     tell({ type: "woke" });
     tell({ type: "outage", reason: why, until: resetAt });
-    tell({ type: "stopped", error });
+    tell({ type: "giving-up", error });
     notify(ctx, `stopping: ${why}${resetAt ? `; try again after ${timestamp(resetAt)}` : ""}`, "error");
     return { is: "stop", error };
   }
@@ -203,8 +203,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       } else refused.add(model);
     }
     tell({ type: "woke" });
-    // The user gave up on the wait, and the error stands.
-    if (failure && state.is === "waiting") tell({ type: "stopped", error: failure.text });
+    if (state.is === "waiting") tell({ type: "wait-cancelled" });
     return LEAVE;
   }
 
@@ -219,7 +218,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       return isWell ? SEND : follow(ctx, { type: "request" }, signal);
     },
     afterFailure(ctx, model, reported, signal) {
-      const conversation = (): string => recentConversation(ctx);
+      const conversation = quotableConversation(ctx);
       const failure = classify({ ...reported, conversation }, policy.current().fallback, Date.now());
       const event = { type: "failed", model, failure } as const;
       overflow = failure.kind === "context_overflow" ? event : undefined;

@@ -45,7 +45,8 @@ export async function routeSummary<Reply>(
       live = to;
       return true;
     },
-    tell: (told) => announce(host.api, told.type === "stopped" ? { type: "summary-failed", error: told.error } : told),
+    tell: (told) =>
+      announce(host.api, told.type === "giving-up" ? { type: "summary-failed", error: told.error } : told),
   });
 
   await policy.refresh(ctx);

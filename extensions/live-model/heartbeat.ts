@@ -1,62 +1,50 @@
-// What a working task is doing, and when it last made progress. It reaches the record from a timer, off the request's path.
+// What a working task is doing, and when it last made progress. It is reported from a timer, off the request's path.
 import { processState } from "../../shared/process-state.ts";
 import type { Setup } from "../../shared/session/extension.ts";
+import { listen } from "../../shared/session/signals.ts";
 import { attempt } from "../../shared/state/read.ts";
-import type { Facts } from "../../shared/state/record.ts";
+import type { TaskEvent } from "../../shared/task/events.ts";
 
 const SOON_MS = 200;
 const LONGEST_LAG_MS = 15_000;
 
-export interface Heartbeat {
-  /** As it was last published. */
-  beat(): Pick<Facts, "activity" | "progress">;
-  /** A run starts, or goes on after a wait or a dialog. */
-  restart(): void;
-}
-
-export function createHeartbeat({ host, policy }: Setup, publish: () => void): Heartbeat {
+export function reportProgress({ host, policy }: Setup, report: (event: TaskEvent) => void): void {
   // A subagent's progress is its task's.
-  const task = processState<{ advance?(): void }>("heartbeat", () => ({}));
-  const open = new Map<string, string>();
+  const mainSession = processState<{ advance?(): void }>("heartbeat", () => ({}));
+  const activities = new Map<string, string>();
   let progressAt = 0;
-  let shownAt = 0;
-  let activity = "model";
+  let reportedAt = Number.NEGATIVE_INFINITY;
   let timer: { handle: NodeJS.Timeout; isSoon: boolean } | undefined;
 
   function flush(): void {
     timer = undefined;
-    shownAt = progressAt;
-    activity = [...open.values()].at(-1) ?? "model";
-    attempt(publish);
+    reportedAt = progressAt;
+    const activity = [...activities.values()].at(-1) ?? (host.awaitsBackground() ? "background work" : "model");
+    attempt(() => report({ type: "progress", activity, agoMs: Math.round(performance.now() - progressAt) }));
   }
 
-  /** The record may lag by a quarter of the time that makes a stall. */
-  function advance(isNews = false): void {
-    progressAt = Date.now();
-    if (timer?.isSoon || (timer && !isNews)) return;
+  /** The state may lag by a quarter of the time that makes a stall, unless the activity has changed. */
+  function advance(isNewActivity = false): void {
+    progressAt = performance.now();
+    if (timer?.isSoon || (timer && !isNewActivity)) return;
     const lagMs = Math.min(policy.current().alerts.quiet_seconds * 250 || LONGEST_LAG_MS, LONGEST_LAG_MS);
-    const isSoon = isNews || progressAt - shownAt > lagMs;
+    const isSoon = isNewActivity || progressAt - reportedAt > lagMs;
     clearTimeout(timer?.handle);
     timer = { handle: setTimeout(flush, isSoon ? SOON_MS : lagMs).unref(), isSoon };
   }
 
-  host.onSession(() => Object.assign(task, { advance }));
+  host.onSession(() => Object.assign(mainSession, { advance }));
   host.onUnload(() => clearTimeout(timer?.handle));
-  host.onProgress(() => task.advance?.());
+  host.onProgress(() => mainSession.advance?.());
   host.onRequest(() => advance());
-  host.onSettled(() => open.clear());
+  host.onReply(() => advance(true));
+  host.onSettled(() => activities.clear());
   host.onActivity((_, { kind, isOver, id = "", name }) => {
     if (kind === "dialog") return;
-    if (isOver) open.delete(kind + id);
-    else open.set(kind + id, name ? `tool ${name}` : kind);
+    if (isOver) activities.delete(kind + id);
+    else activities.set(kind + id, name ? `tool ${name}` : kind);
     advance(true);
   });
-  return {
-    beat: () => ({ activity, progress: new Date(shownAt).toISOString() }),
-    restart() {
-      progressAt = Date.now();
-      shownAt = Date.now();
-      activity = [...open.values()].at(-1) ?? "model";
-    },
-  };
+  // A wait that goes on past its stated end says so several times a second. One that is frozen does not.
+  listen(host, ({ type }) => type === "waiting" && mainSession.advance?.());
 }

@@ -1,121 +1,133 @@
-// Publishes what a session is doing and which model is answering: for a supervisor, in the footer and as alerts.
+// Reports what a session is doing and which model is answering: to its task, in the footer and as alerts.
+import { newest } from "../../shared/hosts/branch.ts";
 import { warnOnce } from "../../shared/hosts/notify.ts";
-import type { Context } from "../../shared/hosts/types.ts";
-import { processState } from "../../shared/process-state.ts";
+import type { Context, FinishedCall } from "../../shared/hosts/types.ts";
+import { classOf } from "../../shared/policy/routes.ts";
+import { quotableConversation } from "../../shared/session/errors.ts";
 import { defineExtension } from "../../shared/session/extension.ts";
-import { raise } from "../../shared/session/incident.ts";
 import { aliasAdvice, onIdentified } from "../../shared/session/served.ts";
 import { listen } from "../../shared/session/signals.ts";
+import type { NewHistoryEvent } from "../../shared/state/history.ts";
 import { thisProcess } from "../../shared/state/processes.ts";
-import { attempt } from "../../shared/state/read.ts";
-import type { Facts } from "../../shared/state/record.ts";
-import { clearInterrupted, isInterrupted } from "../../shared/state/task-files.ts";
-import { claimAssignment } from "../../shared/task/assignment.ts";
-import { keepChronicle } from "./chronicle.ts";
-import { explain, footer } from "./display.ts";
-import { createHeartbeat } from "./heartbeat.ts";
-import { createPublisher, RETRY_MS } from "./publisher.ts";
+import type { Mode } from "../../shared/state/schema.ts";
+import { isHeadless } from "../../shared/task/mode.ts";
+import { errorLine } from "../../shared/text/text.ts";
+import { reportDialogs } from "./dialogs.ts";
+import { explain } from "./display.ts";
+import { reportProgress } from "./heartbeat.ts";
+import { noteMoves } from "./moves.ts";
+import { outcomeOfRun } from "./outcome.ts";
+import { followSession } from "./session.ts";
 import { watchTermination } from "./termination.ts";
-import { advance, type Change, factsOf, type View } from "./view.ts";
+import { reportToolProcesses } from "./tool-processes.ts";
+import { noteUsage } from "./usage.ts";
 
-/** A dialog that is answered this soon had someone at it. */
-const DIALOG_GRACE_MS = 2000;
+const DIGEST_CHARS = 12;
+
+function digestOf(call: FinishedCall): string {
+  const { createHash } = process.getBuiltinModule("node:crypto");
+  return createHash("sha256").update(call.describe()).digest("hex").slice(0, DIGEST_CHARS);
+}
 
 export default defineExtension("live-model", (setup) => {
-  const { host, sessionModel, policy, loaded, sections } = setup;
-  const publisher = processState("publisher", createPublisher);
+  const { host, sessionModel, policy, sections } = setup;
+  const session = followSession(setup);
   const termination = watchTermination();
-  const heartbeat = createHeartbeat(setup, () => session && publish(session));
-  const chronicle = keepChronicle(setup);
-  let view: View = { state: "idle", dialogs: 0 };
-  let session: Context | undefined;
-  let facts: Facts | undefined;
-  let alarm: NodeJS.Timeout | undefined;
+  const note = (entry: NewHistoryEvent): void =>
+    session.isTask() ? session.report({ type: "noted", entry }) : undefined;
+  const showModel = (): void => session.see({ type: "model", model: sessionModel.current() });
+  const isInRun = (): boolean => ["running", "waiting"].includes(session.state()?.work.is ?? "");
+  let current: Context | undefined;
 
-  /** Raises the alert now, or when these facts will have come to need one. */
-  function watch(published: Facts): void {
-    const { task } = claimAssignment();
-    const { alerts } = policy.current();
-    clearTimeout(alarm);
-    if (!task || !publisher.isTheTasks()) return;
-    const look = (): void => {
-      try {
-        raise(task, { ...published, owner: thisProcess() }, published.state, alerts);
-      } catch {
-        clearTimeout(alarm);
-        alarm = setTimeout(look, RETRY_MS).unref(); // The disk may be full.
-      }
-    };
-    const stallsInMs = Date.parse(published.progress ?? "") + alerts.quiet_seconds * 1000 - Date.now();
-    if (published.state === "blocked" || stallsInMs > 0)
-      alarm = setTimeout(look, stallsInMs > 0 ? stallsInMs + DIALOG_GRACE_MS / 4 : DIALOG_GRACE_MS).unref();
-    if (published.state !== "blocked" && published.state !== "dead") look();
+  function settle(ctx: Context): void {
+    // A signal aborts the run, and that says nothing of the work.
+    if (termination.signal) return;
+    const safe = (error: string): string => errorLine(error, quotableConversation(ctx));
+    session.inspectFile(ctx);
+    session.refresh();
+    session.report({ type: "settled", outcome: outcomeOfRun(session.view(), isHeadless(ctx), safe), mode: ctx.mode });
   }
 
-  function publish(ctx: Context): void {
-    const before = facts;
-    const seen = factsOf(view);
-    const { task } = claimAssignment();
-    const isNewState = seen.state !== before?.state;
-    if (isNewState) heartbeat.restart();
-    const { problems, alerts } = policy.current();
-    facts = {
-      ...seen,
-      ...(seen.state === "working" && { ...heartbeat.beat(), quiet: `${alerts.quiet_seconds}` }),
-      ...(seen.state === "blocked" && { activity: "dialog" }),
-      since: isNewState ? new Date().toISOString() : before?.since,
-      host: host.name,
-      problem: problems[0],
-      pointer: task && loaded.has("session-pointer") ? "expected" : undefined,
-      cwd: task ? undefined : ctx.cwd,
-    };
-    if (JSON.stringify(facts) === JSON.stringify(before)) return;
-    publisher.publish(ctx, facts);
-    if (publisher.isTheTasks()) chronicle(ctx, before, facts);
-    watch(facts);
-    if (footer(facts) !== (before && footer(before))) ctx.ui.setStatus("evenkeel", footer(facts));
+  function reportExit(code: number): void {
+    const { work } = session.state() ?? {};
+    const wasAnswered = work?.is === "exiting" && work.outcome.is === "done";
+    const cap = host.profile.capMet?.({ code, args: process.argv, seconds: process.uptime(), wasAnswered });
+    session.report({ type: "exited", code, signal: termination.signal, cap });
   }
 
-  function apply(ctx: Context, change: Change): void {
-    view = advance(view, change);
-    if (session) publish(ctx);
+  function reportWait(until: number): void {
+    const { outage, failureKind } = session.view();
+    const { primary = "" } = sessionModel.current();
+    session.report({
+      type: "waiting",
+      until,
+      className: classOf(policy.current(), primary)?.name ?? primary,
+      mayNeedPerson: outage?.mayNeedPerson ?? false,
+      kind: outage?.kind ?? failureKind,
+      reason: outage?.reason,
+    });
   }
 
-  const showModel = (ctx: Context): void => apply(ctx, { type: "model", model: sessionModel.current() });
+  noteMoves(setup, note);
+  noteUsage(host, note);
+  reportProgress(setup, session.report);
+  reportDialogs(host, session.report);
+  reportToolProcesses(host, session.isTask, session.report);
+
   // A switch that nobody chose is usually undone before it answers anything.
   sessionModel.subscribe(
-    (ctx, { type }) => (type === "opened" || sessionModel.current().cause !== "other") && showModel(ctx),
+    (_, { type }) => (type === "opened" || sessionModel.current().cause !== "other") && showModel(),
   );
-  policy.onChange((ctx) => session && publish(ctx));
+  policy.onChange(session.refresh);
   host.onSession((ctx) => {
-    session = ctx;
-    facts = undefined;
-    publisher.open(ctx);
-    apply(ctx, { type: "session" });
+    const { mode }: { mode: Mode } = ctx;
+    const isResumed = newest(ctx.sessionManager, ({ message }) => message?.role === "user");
+    const entry = { event: isResumed ? "resumed" : "started", model: sessionModel.current().live, detail: host.name };
+    current = ctx;
+    session.open(ctx, { type: "opened", host: thisProcess(), mode }, { type: "noted", entry });
+    // In a terminal, Ctrl-C is a key, and a SIGINT is meant for a program that the host has started.
+    termination.onInterrupt = mode === "tui" ? undefined : () => session.report({ type: "stop" });
+    termination.onExit = isHeadless(ctx) ? reportExit : undefined;
   });
   host.onRun((ctx) => {
-    apply(ctx, { type: "run" });
-    const { task } = claimAssignment();
-    if (task && isInterrupted(task)) attempt(() => clearInterrupted(task));
+    session.see({ type: "run", isHeadless: isHeadless(ctx) });
+    if (!termination.signal) session.report({ type: "run", mode: ctx.mode });
   });
-  host.onRequest((ctx) => {
-    view = advance(view, { type: "request" });
-    showModel(ctx);
+  host.onRequest(() => {
+    // A recap or a cache warming is no part of a run.
+    if (isInRun()) session.see({ type: "request" });
+    showModel();
   });
   onIdentified(setup, (ctx, served) => {
     if (served.identity === "unplaced") warnOnce(ctx, aliasAdvice(served), `alias ${served.asked}`);
-    apply(ctx, { type: "served", ...served });
+    session.see({ type: "served", ...served });
   });
-  host.onActivity((ctx, { kind, isOver }) => kind === "dialog" && apply(ctx, { type: "dialog", isOver }));
-  host.onReply((ctx, { stopReason, errorMessage }) => apply(ctx, { type: "reply", stopReason, error: errorMessage }));
-  // A signal aborts the run, which is no finish.
-  host.onSettled((ctx) => !termination.signalled && apply(ctx, { type: "settled" }));
+  host.onReply((_, { stopReason, errorMessage }) => {
+    session.see({ type: "reply", stopReason, error: errorMessage });
+    if (stopReason !== "error" && stopReason !== "aborted") session.report({ type: "answered" });
+  });
+  host.onCallFinished((_, call) => {
+    session.see({ type: "call", call });
+    const followsRestart = Boolean(session.state()?.restarts.withoutProgress);
+    if (followsRestart && !termination.signal) session.report({ type: "call-finished", digest: digestOf(call) });
+  });
+  host.onCompacted((_, { compactionEntry }) =>
+    note({ event: "compacted", detail: `from ${compactionEntry.tokensBefore} tokens` }),
+  );
+  host.onSettled(settle);
   host.onExit((ctx) => {
-    publisher.close();
-    apply(ctx, { type: termination.signalled ? "killed" : "exit" });
-    session = undefined;
+    // Under -p, omp may exit without a word on the end of its run.
+    const { ending } = session.view();
+    if (isInRun() && ending.is !== "unanswered" && !host.awaitsBackground()) settle(ctx);
+    session.leave();
+    // A headless host's exit code is part of its outcome, so that is waited for.
+    if (termination.signal || !isHeadless(ctx)) session.report({ type: "exited", code: 0, signal: termination.signal });
   });
-  host.onUnload(() => clearTimeout(alarm));
-  listen(host, (signal) => session && apply(session, signal));
-  sections.push(() => explain(factsOf(view)));
+  listen(host, (signal) => {
+    session.see(signal);
+    if (signal.type === "waiting") reportWait(signal.until);
+    if (signal.type === "woke") session.report({ type: "wait-over" });
+    if (signal.type === "giving-up" && current && !isInRun()) settle(current);
+  });
+  sections.push(() => explain(session.facts()));
 });

@@ -1,16 +1,27 @@
-// Both hosts answer SIGTERM with an orderly shutdown, which would pass for a clean finish.
+// How the process ends. Both hosts answer SIGTERM with an orderly shutdown, which would pass for a finish.
 import { processState } from "../../shared/process-state.ts";
+import { attempt } from "../../shared/state/read.ts";
 
-export function watchTermination(): { signalled: boolean } {
+export interface Termination {
+  /** The signal that is ending the process. */
+  signal?: NodeJS.Signals;
+  /** The present session sets these. Each is called as the process goes, so it must finish at once. */
+  onInterrupt?(): void;
+  onExit?(code: number): void;
+}
+
+export function watchTermination(): Termination {
   return processState("termination", () => {
-    const termination = { signalled: false };
-    for (const signal of ["SIGTERM", "SIGHUP"] as const) {
+    const termination: Termination = {};
+    for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"] as const) {
       process.prependOnceListener(signal, () => {
-        termination.signalled = true;
+        if (signal === "SIGINT") attempt(() => termination.onInterrupt?.());
+        else termination.signal ??= signal;
         // Listening must not be what keeps the process alive.
         if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
       });
     }
+    process.on("exit", (code) => attempt(() => termination.onExit?.(code)));
     return termination;
   });
 }

@@ -1,112 +1,104 @@
-// What the record says, as a pure function of what has happened.
-import type { Mover, Served } from "../../shared/hosts/types.ts";
-import { sameName, splitName } from "../../shared/models.ts";
+// What this session has seen of its models and its run, turn by turn. Pure. Only its results reach the task's state.
+import type { FinishedCall, Mover, Served } from "../../shared/hosts/types.ts";
+import { sameName } from "../../shared/models.ts";
 import type { SessionModel } from "../../shared/session/model.ts";
-import { aliasAdvice, type Identity } from "../../shared/session/served.ts";
+import type { Identity } from "../../shared/session/served.ts";
 import type { Signal } from "../../shared/session/signals.ts";
-import type { Facts, State } from "../../shared/state/record.ts";
-import { errorLine, timestamp } from "../../shared/text/text.ts";
 
 const DRIFTS: Record<Mover, string> = { user: "manual", router: "fallback", chain: "fallback", other: "other" };
 
+/** How the run would end, were it to end now. */
+export type Ending =
+  /** The model has not had its last word. */
+  | { is: "unanswered" }
+  | { is: "answered" }
+  /** With a call whose purpose is to hand in the result. */
+  | { is: "handed_in" }
+  | { is: "output_limit" }
+  | { is: "aborted" }
+  /** The host may still report the error that began the wait. */
+  | { is: "wait_cancelled" }
+  /** If it `isFinal`, the failover has given up, and no later request mends it. */
+  | { is: "error"; error: string; isFinal: boolean };
+
 export interface View {
-  state: State;
   model?: SessionModel;
   /** The id that a provider last answered with. */
   served?: Served & { identity: Identity };
-  outage?: { kind?: string; reason: string; until?: number };
-  /** Set during a wait. */
-  wakeAt?: number;
-  /** The error that the run would end with, were it to end now. */
-  failure?: string;
-  stopping?: boolean;
+  outage?: Extract<Signal, { type: "outage" }>;
   /** Of the last request that failed. */
-  kind?: string;
-  /** The dialogs that are open. */
-  dialogs: number;
-  /** The state in which a signal found it. */
-  was?: State;
+  failureKind?: string;
+  ending: Ending;
+  /** The last tool call, if it was refused for want of an approval. */
+  unapprovedTool?: string;
 }
 
 export type Change =
   | Signal
-  | { type: "dialog"; isOver: boolean }
   | { type: "model"; model: SessionModel }
   | ({ type: "served"; identity: Identity } & Served)
+  | { type: "run"; isHeadless: boolean }
+  | { type: "request" }
   | { type: "reply"; stopReason?: string; error?: string }
-  | { type: "session" | "run" | "request" | "settled" | "exit" | "killed" };
+  | { type: "call"; call: FinishedCall };
+
+const UNANSWERED: Ending = { is: "unanswered" };
+export const EMPTY_VIEW: View = { ending: UNANSWERED };
+
+export function driftOf(model: SessionModel | undefined): string | undefined {
+  return model?.live && model.asked && !sameName(model.live, model.asked) ? DRIFTS[model.cause] : undefined;
+}
+
+function afterReply(view: View, stopReason: string | undefined, error = "unknown error"): View {
+  const { ending } = view;
+  if (stopReason === "aborted") return ending.is === "error" ? view : { ...view, ending: { is: "aborted" } };
+  if (stopReason === "error") {
+    const isFinal = ending.is === "error" && ending.isFinal;
+    return ending.is === "wait_cancelled" ? view : { ...view, ending: { is: "error", error, isFinal } };
+  }
+  return {
+    ...view,
+    ending: stopReason === "stop" ? { is: "answered" } : stopReason === "length" ? { is: "output_limit" } : UNANSWERED,
+    ...(driftOf(view.model) !== "fallback" && { outage: undefined, failureKind: undefined }),
+  };
+}
+
+function afterCall(view: View, { name, effect }: FinishedCall): View {
+  const unapprovedTool = effect === "needed_approval" ? name : undefined;
+  if (effect === "ends_run") return { ...view, unapprovedTool, ending: { is: "handed_in" } };
+  // Some providers say `stop` of a reply that calls a tool.
+  return { ...view, unapprovedTool, ending: view.ending.is === "answered" ? UNANSWERED : view.ending };
+}
 
 export function advance(view: View, change: Change): View {
-  if (view.state === "dead") return view;
+  const { ending } = view;
   switch (change.type) {
-    case "session":
-    case "run":
-      return { ...view, state: change.type === "run" ? "working" : "idle", failure: undefined, stopping: false };
-    case "failure":
-      return { ...view, kind: change.kind };
-    case "dialog":
-      return { ...view, dialogs: Math.max(0, view.dialogs + (change.isOver ? -1 : 1)) };
-    case "request":
-      // Another request of the run means that its last failure was recovered from. A recap or a cache warming does not.
-      return view.stopping || view.state !== "working" ? view : { ...view, failure: undefined };
     case "model":
       return { ...view, model: change.model };
     case "served":
       return { ...view, served: change };
+    case "run":
+      // In a headless launch, a later prompt does not make up for a refused call.
+      return { ...view, ending: UNANSWERED, unapprovedTool: change.isHeadless ? view.unapprovedTool : undefined };
+    case "request":
+      // Another request means that the last failure was recovered from.
+      return ending.is === "error" && !ending.isFinal ? { ...view, ending: UNANSWERED } : view;
+    case "reply":
+      return afterReply(view, change.stopReason, change.error);
+    case "call":
+      return afterCall(view, change.call);
+    case "failure":
+      return { ...view, failureKind: change.kind };
     case "outage":
       return { ...view, outage: change };
-    case "waiting":
-      return { ...view, wakeAt: change.until };
-    case "woke":
-      return { ...view, wakeAt: undefined };
+    case "wait-cancelled":
+      return { ...view, ending: { is: "wait_cancelled" } };
     case "summary-failed":
-      return view.failure ? { ...view, failure: change.error } : view;
-    case "stopped":
-      return { ...view, failure: change.error, stopping: true, state: view.state === "idle" ? "failed" : view.state };
-    case "reply":
-      if (change.stopReason === "aborted") return view;
-      if (change.stopReason === "error") return { ...view, failure: change.error ?? "unknown error" };
-      return {
-        ...view,
-        failure: undefined,
-        stopping: false,
-        ...(driftOf(view.model) !== "fallback" && { outage: undefined, kind: undefined }),
-      };
-    case "settled":
-      return { ...view, state: view.failure ? "failed" : "idle", wakeAt: undefined };
-    case "killed":
-      return view.state === "failed" ? view : { ...view, state: "dead", was: factsOf(view).state };
-    case "exit":
-      // A run that is cut off stays `working`, which readers show as `dead` once the process is gone.
-      if (view.failure) return { ...view, state: "failed" };
-      return view.state === "idle" ? { ...view, state: "ended" } : view;
+      return ending.is === "error" ? { ...view, ending: { ...ending, error: change.error } } : view;
+    case "giving-up":
+      return { ...view, ending: { is: "error", error: change.error, isFinal: true } };
+    case "waiting":
+    case "woke":
+      return view;
   }
-}
-
-function driftOf(model: SessionModel | undefined): string | undefined {
-  return model?.live && model.asked && !sameName(model.live, model.asked) ? DRIFTS[model.cause] : undefined;
-}
-
-export function factsOf(view: View): Facts {
-  const { failure } = view;
-  const isOpen = view.state === "working" || view.state === "idle";
-  const state = isOpen && view.dialogs > 0 ? "blocked" : isOpen && view.wakeAt ? "waiting" : view.state;
-  const { live: asked, asked: recorded } = view.model ?? {};
-  const served = view.served?.asked === asked ? view.served : undefined;
-  const swapped = served?.identity === "other";
-  const drift = swapped ? "other" : driftOf(view.model);
-  const outage = drift === "fallback" || state === "waiting" || state === "failed" ? view.outage : undefined;
-  const until = state === "waiting" ? view.wakeAt : outage?.until;
-  return {
-    state,
-    model: swapped ? `${splitName(served.asked).provider}/${errorLine(served.id)}` : asked,
-    was: view.was,
-    kind: outage?.kind ?? (outage || state === "failed" ? view.kind : undefined),
-    recorded,
-    drift,
-    reason: swapped ? `${asked} was asked, and its provider answered with another model` : outage?.reason,
-    notice: served?.identity === "unplaced" ? aliasAdvice(served) : undefined,
-    until: until ? timestamp(until) : undefined,
-    error: state === "failed" && failure ? errorLine(failure) : undefined,
-  };
 }

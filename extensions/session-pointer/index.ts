@@ -1,130 +1,118 @@
-// Records exactly which session file a task is writing, and how it was launched, so that a resume never has to guess.
-import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
-import { liveModel } from "../../shared/hosts/branch.ts";
-import type { Host } from "../../shared/hosts/host.ts";
-import { keptOptions } from "../../shared/hosts/kept-options.ts";
+// Records exactly which session file a task is writing, so that a resume never has to guess.
+import { statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { liveModel, newestFirst } from "../../shared/hosts/branch.ts";
 import { namedModel } from "../../shared/hosts/launch-line.ts";
-import { refuseToRun, tryWrite, warnOnce } from "../../shared/hosts/notify.ts";
+import { tryWrite, warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { sameName } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
+import { isLaunched, refuseLaunch } from "../../shared/session/claim.ts";
 import { defineExtension } from "../../shared/session/extension.ts";
+import { markLastResult } from "../../shared/state/last-result.ts";
 import { type Pointer, validPointer, writePointer } from "../../shared/state/pointer.ts";
 import { isAnotherLiveProcess, thisProcess } from "../../shared/state/processes.ts";
-import { claimAssignment, LAUNCH_FLAG } from "../../shared/task/assignment.ts";
-import { listenForWake } from "./wake.ts";
+import { attempt } from "../../shared/state/read.ts";
+import { claimAssignment } from "../../shared/task/assignment.ts";
+import { readLaunch, writeLaunch } from "../../shared/task/launch.ts";
+import { ownLaunch } from "./own-launch.ts";
+import { sendQueuedPrompts } from "./queued-prompts.ts";
 
-/** What is fixed when the process becomes the task's. It outlives Pi's /new and /reload. */
-interface Launch {
-  how: Pick<Pointer, "args" | "dropped" | "mode" | "env" | "program">;
-  dir?: string;
-  isGuest: boolean;
-  last?: Pointer;
-}
+/** A tool result that is further back than this has been marked at an earlier request. */
+const RECENT_ENTRIES = 20;
 
-function readLaunch(task: string, { profile, tookValue }: Host, ctx: Context): Launch {
-  const earlier = validPointer(task);
-  const isGuest = isAnotherLiveProcess(earlier?.owner);
-  const { reopened } = claimAssignment();
-  if (reopened) {
-    const { args, dropped, mode, env, program, dir } = reopened;
-    return { how: { args, dropped, mode, env, program }, dir, isGuest };
-  }
-  const line = process.argv.slice(2);
-  const { args, dropped } = keptOptions(line.slice(line.indexOf(`--${LAUNCH_FLAG}`) + 1), profile, tookValue);
-  const isResumed = earlier?.id === ctx.sessionManager.getSessionId();
-  const stillDropped = isResumed
-    ? (earlier.dropped ?? []).filter((flag) => !args.includes(flag) && !args.some((arg) => arg.startsWith(`${flag}=`)))
-    : [];
-  const { EVENKEEL_HOST_PROGRAM: program } = process.env;
-  const env = Object.fromEntries(
-    profile.variables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
-  );
-  const how = {
-    args,
-    dropped: [...new Set([...stillDropped, ...dropped])],
-    mode: isResumed ? earlier.mode : ctx.mode,
-    env,
-  };
-  return { how: { ...how, program: program && basename(program) === profile.name ? program : undefined }, isGuest };
-}
+/** What this process is to its task. It outlives Pi's /new and /reload. */
+type Role = { is: "undecided" } | { is: "not the owner" } | { is: "owner"; dir?: string; saved?: Pointer };
 
 /** Both hosts match `--model` loosely: with the recorded model gone, they would carry on with its "-mini". */
 function refuseLookalike(task: string, live: string | undefined): void {
   const { model, written } = validPointer(task) ?? {};
   if (!live || !model || !written || !sameName(namedModel() ?? "", model) || sameName(live, model)) return;
-  refuseToRun(
+  refuseLaunch(
+    task,
     `the host no longer has ${model}, and would use ${live} instead. Choose one with \`evenkeel resume ${task} -- --model <provider/id>\`.`,
   );
 }
 
+function markNewestResult(task: string, { sessionManager }: Context): void {
+  let looked = 0;
+  for (const { id, message } of newestFirst(sessionManager)) {
+    const isResult = message?.role === "toolResult";
+    if (isResult) markLastResult(task, sessionManager.getSessionId(), id);
+    if (isResult || ++looked === RECENT_ENTRIES) return;
+  }
+}
+
 export default defineExtension("session-pointer", (setup) => {
-  const { host, sessionModel, policy, sections } = setup;
-  const state = processState<{ launch?: Launch }>("pointer", () => ({}));
+  const { host, sessionModel, sections } = setup;
+  const self = processState<{ role: Role }>("pointer", () => ({ role: { is: "undecided" } }));
   let isOpen = false;
-  /** What the host said when the pointer was last found complete. */
-  let recorded: string | undefined;
+
+  function decideRole(task: string, ctx: Context): Role {
+    refuseLookalike(task, liveModel(ctx));
+    if (isAnotherLiveProcess(validPointer(task)?.owner)) return { is: "not the owner" };
+    const { reopened } = claimAssignment();
+    // Reading a launch that an earlier release kept in the pointer, and storing it, keeps it when the pointer is replaced.
+    const launch = isLaunched(task) ? undefined : reopened ? readLaunch(task) : ownLaunch(setup, ctx);
+    if (launch) tryWrite(ctx, () => writeLaunch(task, launch));
+    return { is: "owner", dir: reopened?.dir };
+  }
 
   function point(ctx: Context): void {
-    const { task, recordFile } = claimAssignment();
-    const { launch } = state;
+    const { task } = claimAssignment();
+    const { role } = self;
     const { sessionManager } = ctx;
     const path = sessionManager.getSessionFile();
-    if (!isOpen || !task || !launch || launch.isGuest || !path) return;
-    const id = sessionManager.getSessionId();
-    const folder = sessionManager.getCwd();
-    const model = sessionModel.current().primary;
-    const seen = [task, path, id, folder, model, launch.how.mode, policy.current().file].join("\n");
-    if (seen === recorded) return;
+    if (!isOpen || !task || role.is !== "owner" || !path) return;
     const file = resolve(path);
-    const cwd = resolve(folder);
-    const written = (launch.last?.file === file && launch.last.written) || existsSync(file);
-    launch.dir ??= dirname(file);
-    const session = { dir: launch.dir, file, id, cwd, model, written };
+    role.dir ??= dirname(file);
+    const wasWritten = role.saved?.file === file && role.saved.written;
     const pointer: Pointer = {
       version: 1,
       task,
       host: host.name,
-      ...session,
+      dir: role.dir,
+      file,
+      id: sessionManager.getSessionId(),
+      cwd: resolve(sessionManager.getCwd()),
+      model: sessionModel.current().primary,
+      written: wasWritten || Boolean(attempt(() => statSync(file, { throwIfNoEntry: false })?.size)),
       owner: thisProcess(),
-      ...launch.how,
-      policy: policy.current().file,
-      recordFile,
+      valuedOptions: host.valuedOptions(),
+      hasLaunch: true,
+      args: [],
     };
-    const isSaved =
-      JSON.stringify(pointer) === JSON.stringify(launch.last) || tryWrite(ctx, () => writePointer(pointer));
-    if (isSaved) launch.last = pointer;
-    recorded = isSaved && written ? seen : undefined;
+    if (JSON.stringify(pointer) === JSON.stringify(role.saved)) return;
+    if (tryWrite(ctx, () => writePointer(pointer))) role.saved = pointer;
+  }
+
+  function pointAndMark(ctx: Context): void {
+    const { task } = claimAssignment();
+    point(ctx);
+    if (task && self.role.is === "owner") attempt(() => markNewestResult(task, ctx));
   }
 
   host.onSession((ctx) => {
     const { task } = claimAssignment();
     if (!task) return;
-    if (!state.launch) refuseLookalike(task, liveModel(ctx));
-    state.launch ??= readLaunch(task, host, ctx);
-    if (state.launch.isGuest) warnOnce(ctx, `another live process owns task ${task}, so this session has no pointer.`);
-    else listenForWake(host, task, ctx);
+    if (self.role.is === "undecided") self.role = decideRole(task, ctx);
+    if (self.role.is === "owner") sendQueuedPrompts(host, task, ctx);
+    else warnOnce(ctx, `another live process owns task ${task}, so this session has no pointer.`);
     isOpen = true;
     point(ctx);
   });
   sessionModel.subscribe((ctx, { type, by }) => type === "switched" && by === "user" && point(ctx));
-  // A resume that only looks at the conversation leaves the task's mode as it was.
-  host.onRun(({ mode }) => {
-    if (state.launch && !claimAssignment().reopened) state.launch.how.mode = mode;
-  });
   // The file appears at no fixed event, and omp's /move has none, so it is looked at on every turn.
   host.onRequest((ctx) => {
-    if (state.launch && !state.launch.last?.written) host.persist(ctx);
-    point(ctx);
+    if (self.role.is === "owner" && !self.role.saved?.written) host.persist(ctx);
+    pointAndMark(ctx);
   });
   host.onReply(point);
   host.onSettled(point);
-  host.onExit(point);
+  host.onExit(pointAndMark);
   sections.push(() => {
     const { task } = claimAssignment();
-    return task
-      ? [`session: ${state.launch?.last ? `${state.launch.last.file} (\`evenkeel resume ${task}\`)` : "not recorded"}`]
-      : [];
+    const saved = self.role.is === "owner" ? self.role.saved : undefined;
+    return task ? [`session: ${saved ? `${saved.file} (\`evenkeel resume ${task}\`)` : "not recorded"}`] : [];
   });
 });

@@ -85,10 +85,6 @@ export function usableModel(ctx: Context, name: string): Model | undefined {
   return model && ctx.modelRegistry.hasConfiguredAuth(model as never) ? model : undefined;
 }
 
-export function isHeadless({ mode }: { mode?: string }): boolean {
-  return mode !== "tui" && mode !== "rpc";
-}
-
 export function activityOf(kind: Activity["kind"], isOver: boolean, event: object): Activity {
   const { approvalId, reviewId, toolCallId, toolName } = event as Record<string, string | undefined>;
   return { kind, isOver, id: approvalId ?? reviewId ?? toolCallId, name: toolName };

@@ -20,13 +20,17 @@ export function warnOnce(ctx: Context, text: string, topic: string = text): void
   notify(ctx, text, "warning");
 }
 
+export function warnOfWrite(ctx: Context, error: unknown): void {
+  warnOnce(ctx, `cannot write its state (${messageOf(error)}). The session goes on without it.`, "write");
+}
+
 /** Runs a write to the state folder, and says whether it worked. A failure never reaches the host. */
 export function tryWrite(ctx: Context, write: () => void): boolean {
   try {
     write();
     return true;
   } catch (error) {
-    warnOnce(ctx, `cannot write its state (${messageOf(error)}). The session goes on without it.`, "write");
+    warnOfWrite(ctx, error);
     return false;
   }
 }

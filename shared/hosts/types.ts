@@ -3,6 +3,7 @@ import type * as Pi from "@earendil-works/pi-coding-agent";
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { Message } from "../state/entries.ts";
 import type { StandIn } from "../state/stand-in.ts";
+import type { Failure } from "../task/state.ts";
 import type { OnUnload } from "./patches.ts";
 
 export type PiApi = Pi.ExtensionAPI;
@@ -39,6 +40,15 @@ export interface Served {
   headers?: Record<string, string>;
 }
 
+/** A tool call that has its result. */
+export interface FinishedCall {
+  name: string;
+  /** Its arguments and its result, without what differs each time that it runs. */
+  describe(): string;
+  /** `ends_run`: the model has handed in its result with this call. */
+  effect: "ran" | "ends_run" | "needed_approval";
+}
+
 export type Handler<Detail = void> = (ctx: Context, detail: Detail) => void;
 
 /** The life of the user's own session. omp's subagents, which load every extension again, are left out. */
@@ -57,6 +67,7 @@ export interface Lifecycle {
   /** After `onSettled`, at the first moment when the host would call itself idle. */
   onIdle(handler: Handler): void;
   onActivity(handler: Handler<Activity>): void;
+  onCallFinished(handler: Handler<FinishedCall>): void;
   /** A reply or a tool gave some output, in a subagent too. */
   onProgress(handler: () => void): void;
   onCompacted(handler: Handler<Compaction>): void;
@@ -75,8 +86,10 @@ export interface Lifecycle {
   vetoSwitch(objection: (ctx: Context, file: string) => string | undefined): void;
   /** Puts the session on disk now. */
   persist(ctx: Context): void;
-  /** Whether the host gave `word` to an option that an extension registered. Undefined if it does not say. */
-  tookValue(flag: string, word: string): boolean | undefined;
+  /** The options of extensions that have a value, where the host's help would not show it. */
+  valuedOptions(): string[];
+  /** Whether the model has ended its turn, and the run goes on only for work in the background. */
+  awaitsBackground(): boolean;
 }
 
 export type Model = NonNullable<Context["model"]>;
@@ -112,8 +125,12 @@ export interface Profile {
   /** The oldest Node that runs it. With none, it needs Bun. */
   node?: [major: number, minor: number];
   resumeFlag: string;
-  /** The options that take a value, and those that take none. */
-  options: { valued: RegExp; switches: RegExp };
+  /** Whether an option that its help does not list takes the word after it. */
+  unlistedTakesValue: boolean;
+  /** The options that say how a session begins, and have no place when it goes on. */
+  startOnlyFlags: string[];
+  /** The cap of the host's own that made it exit, if one did. */
+  capMet?(exit: { code: number; args: string[]; seconds: number; wasAnswered: boolean }): Failure | undefined;
   /** The variables that choose its configuration. */
   variables: string[];
   /** The line of a session file that holds its header, from 0. */

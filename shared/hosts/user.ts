@@ -1,6 +1,7 @@
 // Whether a user could have made a switch of model. Neither host says who did.
 import { isAmong } from "../models.ts";
-import { isHeadless, liveModel } from "./branch.ts";
+import { isHeadless } from "../task/mode.ts";
+import { liveModel } from "./branch.ts";
 import type { Connected, Context } from "./types.ts";
 
 /** From the key that confirms a choice to the switch, which may first refresh a login. */

@@ -10,8 +10,10 @@ import { taskPath } from "../state/paths.ts";
 import { taskOfFile, validPointer } from "../state/pointer.ts";
 import { isAnotherLiveProcess, thisProcess } from "../state/processes.ts";
 import { attempt, realPath } from "../state/read.ts";
-import { ownersOf } from "../state/task-files.ts";
 import { becomeTask, claimAssignment, LAUNCH_FLAG } from "../task/assignment.ts";
+import { ownersOf } from "../task/owners.ts";
+import { reportTo } from "../task/store.ts";
+import { oneLine } from "../text/text.ts";
 import type { FollowedPolicy } from "./policy.ts";
 
 function ownedBy(task: string, pid: number | undefined): string {
@@ -19,8 +21,15 @@ function ownedBy(task: string, pid: number | undefined): string {
 }
 
 /** Whether `evenkeel run` or `resume` started this process. One that a terminal has restored has only the flag. */
-function isLaunched(task: string): boolean {
+export function isLaunched(task: string): boolean {
   return optionValues(`--${LAUNCH_FLAG}`).includes(task) && claimAssignment().task === task;
+}
+
+/** Ends a host that would not be the task that was meant. Its launcher's task is left with the reason. */
+export function refuseLaunch(task: string, reason: string): never {
+  const failure = { is: "failed", kind: "refused", error: oneLine(reason, 400) } as const;
+  if (isLaunched(task)) attempt(() => reportTo(task, { type: "not-started", failure }));
+  refuseToRun(reason);
 }
 
 /** If a second writer has gone on with a conversation in another file, omp opens that one, which nothing has checked. */
@@ -28,7 +37,8 @@ function refuseAnotherFile({ profile }: Host, file: string | undefined): void {
   const { task } = claimAssignment();
   const checked = optionValues(profile.resumeFlag).at(-1);
   if (!task || !isLaunched(task) || !checked || !file || realPath(resolve(file)) === realPath(checked)) return;
-  refuseToRun(
+  refuseLaunch(
+    task,
     `another process went on with this conversation in ${file}, and the host would open that in place of ${checked}. To go on from there, run \`evenkeel adopt ${task} ${file}\`. To keep the task's own, move that file out of its folder.`,
   );
 }

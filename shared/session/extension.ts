@@ -8,6 +8,7 @@ import { withoutHops } from "../policy/load.ts";
 import { policyPath, statePath } from "../state/paths.ts";
 import { claimAssignment, HOME_FLAG, panelReportFile } from "../task/assignment.ts";
 import { claimByFile } from "./claim.ts";
+import { maskKeysInUse } from "./errors.ts";
 import { type ModelTracker, trackModel } from "./model-tracker.ts";
 import { type FollowedPolicy, followPolicy } from "./policy.ts";
 
@@ -39,6 +40,7 @@ async function startSuite(host: Host): Promise<Setup> {
   const options = { fallbackJson: host.profile.fallbackJson?.(), keep: claimAssignment().task !== undefined };
   const policy = await followPolicy(options, (written) => (panelReportFile() ? withoutHops(written) : written));
   claimByFile(host, policy);
+  maskKeysInUse(host);
   const suite: Setup = { host, sessionModel: trackModel(host, policy), policy, loaded: new Set(), sections: [] };
   host.onUnload(host.api.events.on(CHANNEL, (reply) => (reply as (found: Setup) => void)(suite)));
   const reportProblems = (ctx: Context): void => {

@@ -1,9 +1,10 @@
 // Which model a session belongs on as it opens. Both hosts put another in the place of one that they have lost.
-import { isHeadless, liveModel, newestFirst, usableModel } from "../hosts/branch.ts";
+import { liveModel, newestFirst, usableModel } from "../hosts/branch.ts";
 import type { Context, Opening } from "../hosts/types.ts";
 import { parseSelector, sameName, splitName } from "../models.ts";
 import type { Policy } from "../policy/load.ts";
 import type { Entry } from "../state/entries.ts";
+import { isHeadless } from "../task/mode.ts";
 
 function modelOf({ model, provider, modelId }: Entry): string {
   return model ? parseSelector(model).model : `${provider}/${modelId}`;

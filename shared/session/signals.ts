@@ -4,15 +4,17 @@ import type { Api } from "../hosts/types.ts";
 
 export type Signal =
   /** Why the session cannot use its own model, and until when. */
-  | { type: "outage"; kind?: string; reason: string; until?: number }
+  | { type: "outage"; kind?: string; reason: string; until?: number; mayNeedPerson?: boolean }
   | { type: "waiting"; until: number }
   | { type: "woke" }
+  /** The run was aborted during a wait. The host may still end it on the error from before. */
+  | { type: "wait-cancelled" }
   /** A request failed, which may yet be recovered from. */
   | { type: "failure"; kind: string; reason: string }
   /** No model could write a summary, which is the real error of a run that needed one. */
   | { type: "summary-failed"; error: string }
-  /** The run is being stopped, and this is its real error. */
-  | { type: "stopped"; error: string };
+  /** The run is being given up, and this is its real error. */
+  | { type: "giving-up"; error: string };
 
 const CHANNEL = "evenkeel:signal";
 

@@ -2,6 +2,8 @@
 // Taking it creates the next number, which the file system grants to one process only.
 import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { readClock } from "./clock.ts";
+import { presenceOf, thisProcess } from "./processes.ts";
 import { attempt, listFolder } from "./read.ts";
 import type { ProcessId } from "./schema.ts";
 
@@ -44,4 +46,16 @@ export function takeLock(seen: Lock, holder: ProcessId, now: number = Date.now()
 
 export function releaseLock(lock: Lock): void {
   takeLock(lock, { pid: 1, start: "released" });
+}
+
+/**
+ * Takes or renews a lease: a lock that others may take once its holder has let it grow old. A task's own lock is never
+ * a lease, since a frozen host would then get a second writer.
+ */
+export function takeLease(seen: Lock, holder: ProcessId = thisProcess()): Lock | undefined {
+  return takeLock(seen, holder, readClock().uptimeMs);
+}
+
+export function isLeased({ holder, since }: Lock, leaseMs: number): boolean {
+  return Math.abs(readClock().uptimeMs - since) < leaseMs && presenceOf(holder) !== "dead";
 }

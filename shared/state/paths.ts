@@ -30,6 +30,11 @@ export function taskPath(task: string, ...parts: string[]): string {
   return statePath("tasks", task, ...parts);
 }
 
+/** What decides how a task is started. It lies apart from the task's folder, which its host must be able to write. */
+export function launchPath(task: string, ...parts: string[]): string {
+  return statePath("launches", task, ...parts);
+}
+
 /** Where a task's live-model record is, unless it was put elsewhere. */
 export function recordPath(task: string): string {
   return taskPath(task, "live-model");

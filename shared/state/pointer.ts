@@ -4,7 +4,7 @@ import { basename, relative } from "node:path";
 import { type Static, Type } from "sinclair-typebox";
 import { isSafeName, statePath, taskPath } from "./paths.ts";
 import { attempt, listFolder, READ_NO_LINK, readJson, realPath } from "./read.ts";
-import { compile, HostId, Path, ProcessId, Version } from "./schema.ts";
+import { compile, HostId, Mode, Path, ProcessId, Version } from "./schema.ts";
 import { makeFolder, writeJson } from "./write.ts";
 
 export const Pointer = Type.Object({
@@ -21,13 +21,13 @@ export const Pointer = Type.Object({
   /** Whether the file has ever been seen on disk, which tells "not written yet" from "lost". */
   written: Type.Boolean(),
   owner: Type.Optional(ProcessId),
-  /** What a resume needs to launch the same way. */
+  mode: Type.Optional(Mode),
+  /** The options of extensions that took a value. omp's help does not list those. */
+  valuedOptions: Type.Optional(Type.Array(Type.String())),
+  /** The launch is stored apart. Without this, the keys below are all that is known of it. */
+  hasLaunch: Type.Optional(Type.Boolean()),
   args: Type.Array(Type.String()),
-  /** The options that it cannot repeat: secrets, and those whose value could not be told from a prompt. */
   dropped: Type.Optional(Type.Array(Type.String())),
-  mode: Type.Optional(
-    Type.Union([Type.Literal("tui"), Type.Literal("rpc"), Type.Literal("print"), Type.Literal("json")]),
-  ),
   env: Type.Optional(Type.Record(Type.String(), Type.String())),
   policy: Type.Optional(Path),
   program: Type.Optional(Path),
@@ -72,8 +72,8 @@ export function writePointer(pointer: Pointer): void {
     renameSync(file, kept); // Also keeps the write below from following a link.
   }
   // Should a power cut undo the mere news that the file now exists, the pointer is as good as before.
-  const isNews = typeof old === "string" || old.file !== pointer.file || old.written || !pointer.written;
-  writeJson(file, pointer, { durable: isNews });
+  const mustLast = typeof old === "string" || old.file !== pointer.file || old.written || !pointer.written;
+  writeJson(file, pointer, { durable: mustLast });
 }
 
 /** The task whose folder holds a session file, or whose pointer names it. */

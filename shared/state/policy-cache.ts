@@ -1,4 +1,4 @@
-// policy-cache.json: the last sound policy, parsed. Loading a YAML parser is most of what a launch would cost.
+// policy-cache/: the last sound version of each policy, parsed. Loading a YAML parser is most of what a launch would cost.
 import { statSync } from "node:fs";
 import { type Static, Type } from "sinclair-typebox";
 import { statePath } from "./paths.ts";
@@ -9,10 +9,12 @@ import { writeJson } from "./write.ts";
 const PolicyCache = Type.Object({ version: Version, file: Type.String(), text: Type.String(), data: Type.Unknown() });
 export const isPolicyCache = compile(PolicyCache);
 
-const CACHE = "policy-cache.json";
+function cachePath(file: string): string {
+  return statePath("policy-cache", encodeURIComponent(file).slice(-200));
+}
 
 function cacheOf(file: string): Static<typeof PolicyCache> | undefined {
-  const cache = readJson(statePath(CACHE), isPolicyCache);
+  const cache = readJson(cachePath(file), isPolicyCache);
   return cache?.file === file ? cache : undefined;
 }
 
@@ -30,5 +32,5 @@ export function lastSoundData(file: string): unknown {
 
 export function keepData(file: string, text: string, data: unknown): void {
   const cache: Static<typeof PolicyCache> = { version: 1, file, text, data };
-  attempt(() => writeJson(statePath(CACHE), cache));
+  attempt(() => writeJson(cachePath(file), cache));
 }

@@ -2,7 +2,7 @@
 // So a reused pid is never taken for it, and one that cannot be seen from here is never taken for dead.
 import { existsSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { attempt, readText } from "./read.ts";
+import { attempt, listFolder, readText } from "./read.ts";
 import type { ProcessId } from "./schema.ts";
 
 export type Presence = "alive" | "dead" | "unknown";
@@ -114,4 +114,15 @@ export function isAlive(owner: ProcessId | undefined): owner is ProcessId {
 export function isAnotherLiveProcess(owner: ProcessId | undefined): boolean {
   const isThis = owner?.pid === process.pid && owner.start === thisProcess().start;
   return !isThis && presenceOf(owner) !== "dead";
+}
+
+/** The pids of this process's own children. */
+export function childPids(): number[] {
+  if (here().boot) {
+    const lists = listFolder("/proc/self/task").map((thread) => readText(`/proc/self/task/${thread}/children`));
+    return lists.join(" ").split(" ").filter(Boolean).map(Number);
+  }
+  const { execFileSync } = process.getBuiltinModule("node:child_process");
+  const list = attempt(() => execFileSync("/usr/bin/pgrep", ["-P", `${process.pid}`], { encoding: "utf8" }));
+  return list?.split("\n").filter(Boolean).map(Number) ?? [];
 }

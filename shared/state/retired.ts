@@ -1,7 +1,7 @@
-// retired/<tasks or panels>/<name>@<epoch ms>/: a folder as it was when it was retired.
-import { renameSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
-import { statePath } from "./paths.ts";
+// retired/<tasks, launches or panels>/<name>@<epoch ms>/: a folder as it was when it was retired.
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { launchPath, statePath } from "./paths.ts";
 import { listFolder } from "./read.ts";
 import { makeFolder } from "./write.ts";
 
@@ -23,17 +23,37 @@ export function listRetired(shelf: Shelf): Retired[] {
   return found.sort((a, b) => b.at - a.at);
 }
 
-/** One rename, so the folder's lock holds until the folder has gone. Returns where it is now. */
+/** A task's launch stays apart from its folder here too. */
+function launchOf(folder: string): string {
+  return statePath("retired", "launches", basename(folder));
+}
+
+function move(from: string, to: string): void {
+  makeFolder(dirname(to));
+  renameSync(from, to);
+}
+
+/** The folder goes last and in one rename, so its lock holds until then. Returns where it is now. */
 export function shelve(shelf: Shelf, name: string): string {
   const folder = statePath("retired", shelf, `${name}@${Date.now()}`);
-  makeFolder(dirname(folder));
-  renameSync(statePath(shelf, name), folder);
+  if (shelf === "tasks" && existsSync(launchPath(name))) move(launchPath(name), launchOf(folder));
+  move(statePath(shelf, name), folder);
   return folder;
+}
+
+export function unshelve(shelf: Shelf, { name, folder }: Retired): void {
+  if (shelf === "tasks") rmSync(launchPath(name), { recursive: true, force: true });
+  if (existsSync(launchOf(folder))) move(launchOf(folder), launchPath(name));
+  move(folder, statePath(shelf, name));
+}
+
+export function deleteRetired(folder: string): void {
+  for (const path of [launchOf(folder), folder]) rmSync(path, { recursive: true, force: true });
 }
 
 export function deleteExpired(now: number): void {
   const expired = [...listRetired("tasks"), ...listRetired("panels")].filter(
     ({ at }) => now - at > KEPT_DAYS * 86_400_000,
   );
-  for (const { folder } of expired) rmSync(folder, { recursive: true, force: true });
+  for (const { folder } of expired) deleteRetired(folder);
 }

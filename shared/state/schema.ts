@@ -5,6 +5,8 @@ import { TypeCompiler } from "sinclair-typebox/compiler";
 export const Version = Type.Literal(1);
 export const Path = Type.String({ pattern: "^/" });
 export const HostId = Type.Union([Type.Literal("omp"), Type.Literal("pi")]);
+export const Mode = Type.Union([Type.Literal("tui"), Type.Literal("rpc"), Type.Literal("print"), Type.Literal("json")]);
+export type Mode = Static<typeof Mode>;
 export const EpochMs = Type.Number({ minimum: 0, maximum: 8e15 });
 export const ProcessId = Type.Object({ pid: Type.Integer({ minimum: 1 }), start: Type.String() });
 export type ProcessId = Static<typeof ProcessId>;

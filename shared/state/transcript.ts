@@ -1,5 +1,5 @@
 // Reads a session file from end to end, in bounded memory. Both hosts drop history in silence if it is damaged.
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { Entry } from "./entries.ts";
 import { attempt, isObject } from "./read.ts";
 
@@ -86,4 +86,16 @@ export function damageIn(file: string): string | undefined {
   return orphan === undefined
     ? undefined
     : `is corrupt: the entry that line ${orphan} follows on from is damaged or gone`;
+}
+
+/** Whether the file ends in a torn line or in NULs, so that its last entries may be lost. */
+export function hasDamagedEnd(file: string): boolean {
+  const descriptor = openSync(file, "r");
+  const last = Buffer.alloc(1);
+  try {
+    readSync(descriptor, last, 0, 1, fstatSync(descriptor).size - 1);
+  } finally {
+    closeSync(descriptor);
+  }
+  return last[0] !== NEWLINE;
 }

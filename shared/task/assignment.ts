@@ -4,6 +4,7 @@ import { processState } from "../process-state.ts";
 import { expandHome, isSafeName } from "../state/paths.ts";
 import type { Pointer } from "../state/pointer.ts";
 import { thisProcess } from "../state/processes.ts";
+import { readLaunch } from "./launch.ts";
 
 /** The last of the arguments that `evenkeel run` adds. */
 export const LAUNCH_FLAG = "evenkeel-task";
@@ -62,6 +63,7 @@ export function panelReportFile(): string | undefined {
 
 /** Makes this process the task's, whatever it was launched as. */
 export function becomeTask(pointer: Pointer): void {
-  Object.assign(claimAssignment(), { task: pointer.task, recordFile: pointer.recordFile, reopened: pointer });
-  if (pointer.policy) process.env.EVENKEEL_POLICY = pointer.policy;
+  const { recordFile, policy } = readLaunch(pointer.task) ?? {};
+  Object.assign(claimAssignment(), { task: pointer.task, recordFile, reopened: pointer });
+  if (policy) process.env.EVENKEEL_POLICY = policy;
 }

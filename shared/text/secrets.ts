@@ -1,5 +1,6 @@
 // Finds secrets by their value, by the name beside them, in a URL, or by their shape.
 // Every repeat that can fail is bounded, so a scan is linear in the text.
+import { processState } from "../process-state.ts";
 import { keysIn } from "./key-shapes.ts";
 
 /** Quotes as they stand in plain text, or escaped to any usual depth inside JSON. */
@@ -41,6 +42,25 @@ export function secretsIn(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env).flatMap(([name, value = ""]) =>
     /(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && value.length >= 8 ? [value] : [],
   );
+}
+
+export function isCredentialFlag(flag: string): boolean {
+  return /(api-?key|token|secret|password)$/i.test(flag);
+}
+
+/** Shorter than this, a key is a placeholder for a local server, and masking it would spoil ordinary words. */
+const SHORTEST_KEY = 6;
+
+const keysInUse = (): Set<string> => processState("keys-in-use", () => new Set<string>());
+
+/** Has a key that this process sends to a provider masked from now on. */
+export function rememberKey(key: string | undefined): void {
+  if (key && key.length >= SHORTEST_KEY) keysInUse().add(key);
+}
+
+/** Every credential that this process is known to have. */
+export function ownSecrets(): string[] {
+  return [...keysInUse(), ...secretsIn(process.env)];
 }
 
 export function holdsSecret(text: string, known: string[]): boolean {

@@ -1,6 +1,7 @@
 // Text from a user, a model or a provider, made safe to show.
 import { stripVTControlCharacters } from "node:util";
-import { maskSecrets, secretsIn } from "./secrets.ts";
+import { type Conversation, withoutQuotes } from "./quotes.ts";
+import { maskSecrets, ownSecrets } from "./secrets.ts";
 
 const LINE_CHARS = 200;
 /** How much of a provider's error is looked at; the rest is stack traces, CSS and base64. */
@@ -21,15 +22,16 @@ export function oneLine(text: string, limit: number = LINE_CHARS): string {
   return line.length <= limit ? line : `${line.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** A provider's error as a person would quote it: the status and the message, without markup or keys. */
-export function errorLine(error: string): string {
+/** A provider's error as a person would quote it: the status and the message, without markup, keys or conversation. */
+export function errorLine(error: string, conversation?: Conversation): string {
   const text = printable(error.slice(0, ERROR_CHARS).replaceAll("\r", " "));
   const [, before, message] = /^([^{[<]{0,80})[{[].*?"(?:message|detail)":\s*"((?:[^"\\]|\\.)+)"/s.exec(text) ?? [];
   const words = (message ? `${before}${unescapeJson(message)}` : text)
     .replace(/\sraw-http-request=.*/s, "") // Where omp has saved the request.
     .replace(/<(script|style)\b.*?(<\/\1>|$)/gis, " ")
     .replace(/<[a-z!/][^<>]*>?/gi, " ");
-  return oneLine(maskSecrets(printable(words), secretsIn(process.env))) || "unknown error";
+  const line = oneLine(maskSecrets(printable(words), ownSecrets()));
+  return (conversation ? withoutQuotes(line, conversation) : line) || "unknown error";
 }
 
 export function unescapeJson(text: string): string {

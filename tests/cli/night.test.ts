@@ -1,5 +1,6 @@
 // What a task is doing, who is told, and what the morning shows.
 import { describe, expect, test } from "vitest";
+import { setUpAlerts } from "../support/alerts.ts";
 import {
   A,
   B,
@@ -22,26 +23,6 @@ const OK = { text: "ok" };
 const POLICY = "home/.config/evenkeel/policy.yml";
 const ASKS =
   'export default (api) => api.on("tool_call", async (_, ctx) => { await ctx.ui.confirm("Sure?", "Really?"); });';
-
-async function setUpAlerts(alerts: object = {}, members = [A]) {
-  const rig = await setUp();
-  const command = ["sh", "-c", 'cat >> "$0.lines"; printf "%s\\n" "$EVENKEEL_EVENT" >> "$0"', rig.write("alerts", "")];
-  rig.policy({ classes: { strong: members }, alerts: { command, ...alerts } });
-  const events = () =>
-    rig
-      .read("alerts")
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => JSON.parse(line));
-  /** The events, once every process that could notice one has had its turn. */
-  async function told() {
-    await until(() => events().length);
-    await rig.cli(["resume", "--all"]);
-    await sleep(700);
-    return events().map(({ event }) => event);
-  }
-  return { ...rig, events, told };
-}
 
 const stateOf = async (rig: Rig) => JSON.parse(await rig.status("--json"));
 
@@ -79,16 +60,19 @@ describe.each(HOSTS)("on %s", (host) => {
 
   test("the launcher tells of a host that is frozen, and of one that is killed", async () => {
     const rig = await setUpAlerts({ quiet_seconds: 1 });
-    rig.script(A, { end: "stall" });
+    // On a busy machine, its start may be a stall too.
+    const inRun = () => rig.events().flatMap(({ event, activity }) => (activity === "starting" ? [] : event));
+    rig.script(A, () => {
+      process.kill(Number(rig.record().pid), "SIGSTOP");
+      return { end: "stall" };
+    });
     const session = await runRpc(rig, host);
-    await session.send("prompt", { message: "hello" });
-    await until(() => rig.requests.length);
-    const pid = Number(rig.record().pid);
-    process.kill(pid, "SIGSTOP");
-    await until(() => rig.events().length);
-    process.kill(pid, "SIGKILL");
-    await until(() => rig.events().length === 2);
-    expect(await rig.told()).toEqual(["stalled", "dead"]);
+    session.child.stdin.write(`${JSON.stringify({ type: "prompt", message: "hello" })}\n`);
+    await until(() => rig.requests.length && inRun().length);
+    process.kill(Number(rig.record().pid), "SIGKILL");
+    await until(() => inRun().includes("dead"));
+    await rig.flush();
+    expect([...new Set(inRun())]).toEqual(["stalled", "dead"]);
   });
 
   test("a failure is told once, with the provider's words only as data", async () => {
@@ -112,7 +96,7 @@ describe.each(HOSTS)("on %s", (host) => {
   test("a host that is killed as it starts is told of", async () => {
     const rig = await setUpAlerts();
     await runTask(rig, host, "-e", rig.write("dies.mjs", 'process.kill(process.pid, "SIGKILL");'));
-    expect([await rig.told(), rig.record()]).toEqual([["dead"], {}]);
+    expect([await rig.told(), rig.record().state]).toEqual([["dead"], "dead"]);
   });
 
   test("a policy that is spoilt in the night loses no alert, and uses up no try", async () => {
@@ -131,22 +115,26 @@ describe.each(HOSTS)("on %s", (host) => {
     await until(async () => rig.record().state === "ended" && !(await stateOf(rig)).alive);
   });
 
-  test("a failure under a spoilt policy is told by the command from before", async () => {
+  test("a spoilt policy, and a failure under it, are told by the command from before", async () => {
     const rig = await setUpAlerts();
     const session = await rig.rpc(host);
     rig.policy("alerts: [");
     rig.script(A, BAD_KEY);
     await session.prompt();
-    expect(await rig.told()).toEqual(["failed"]);
+    await until(() => rig.events().length === 2);
+    expect((await rig.flush()).sort()).toEqual(["failed", "policy"]);
   });
 
   test("the log has the night's events and each model's totals, and no conversation", async () => {
     const rig = await setUpAlerts({}, [A, B]);
-    rig.script(A, [retryAfter(2), OK]);
-    rig.script(B, [bash("true"), retryAfter(60)]);
-    await runTask(rig, host);
+    rig.script(A, [retryAfter(100), OK]);
+    rig.script(B, [bash("true"), retryAfter(200)]);
+    const run = runTask(rig, host);
+    await until(() => rig.record().state === "waiting");
+    await rig.cli(["cooldowns", A, "--clear"]);
+    await run;
     const { events, totals } = JSON.parse((await rig.cli(["log", "--since", "1h", "--json"])).stdout);
-    expect(events.map(({ event }) => event).join(" ")).toMatch(/^started hop (wait )?return finished ended$/);
+    expect(events.map(({ event }) => event).join(" ")).toMatch(/^started hop wait return finished ended$/);
     expect(totals.map(({ model, replies, tokens }) => [model, replies, tokens]).sort()).toEqual([
       [A, 1, 105],
       [B, 1, 105],
@@ -154,10 +142,10 @@ describe.each(HOSTS)("on %s", (host) => {
     expect((await rig.cli(["log", "t"])).stdout).toMatch(
       /t +hop +b\/equal · rate limit: 429[\s\S]*MODEL +TIME +REPLIES/,
     );
-    expect([rig.read("home/.local/state/evenkeel/tasks/t/history.jsonl").includes("marker"), rig.events()]).toEqual([
-      false,
-      [],
-    ]);
+    expect([
+      rig.read("home/.local/state/evenkeel/tasks/t/history.jsonl").includes("marker"),
+      await rig.flush(),
+    ]).toEqual([false, []]);
   });
 });
 

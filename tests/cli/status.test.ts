@@ -1,11 +1,11 @@
 import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { thisProcess } from "../../shared/state/processes.ts";
-import { formatFacts, formatRecord } from "../../shared/state/record.ts";
+import { formatRecord } from "../../shared/state/record.ts";
 import { A, B, type Rig, setUp, until } from "../support/index.ts";
 
 function plant(rig: Rig, task: string, facts = {}, owner = thisProcess()) {
-  const text = formatRecord(formatFacts({ state: "idle", model: A, recorded: A, ...facts }), owner, Date.now());
+  const text = formatRecord({ state: "idle", model: A, recorded: A, ...facts }, owner, Date.now());
   return rig.write(`home/.local/state/evenkeel/tasks/${task}/live-model`, text);
 }
 

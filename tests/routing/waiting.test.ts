@@ -81,7 +81,7 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.record().error).toMatch(/^429:? Your team is out of credits$/);
   });
 
-  test("an abort cancels the wait, and keeps the error", async () => {
+  test("an abort cancels the wait, and is no failure", async () => {
     const rig = await setUp(alone());
     rig.script(A, retryAfter(200));
     const session = await rig.rpc(host);
@@ -89,11 +89,8 @@ describe.each(HOSTS)("on %s", (host) => {
     await until(() => rig.record().state === "waiting");
     await session.send("abort");
     await run;
-    await until(() => rig.record().state !== "working");
-    expect(rig.record()).toMatchObject({
-      state: "failed",
-      error: expect.stringMatching(/^429:? Rate limit reached( retry-after-ms=200000)?$/),
-    });
+    await until(() => !["working", "waiting"].includes(rig.record().state));
+    expect([rig.record().state, rig.record().error]).toEqual(["idle", undefined]);
     expect(rig.asked()).toEqual([A]);
   });
 
@@ -115,8 +112,8 @@ describe.each(HOSTS)("on %s", (host) => {
     await tui.type("hello");
     await tui.shows("waiting until");
     await tui.key("Escape");
-    await until(() => rig.record().state === "failed");
-    expect(rig.asked()).toEqual([A]);
+    await until(() => rig.record().state === "idle");
+    expect([rig.asked(), (await rig.cli(["status", "--check"])).code]).toEqual([[A], 0]);
   });
 
   test("when every route drops, it ends on the primary with no cooldown", async () => {

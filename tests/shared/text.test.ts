@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sameWeights } from "../../shared/models.ts";
-import { formatFacts, formatRecord, parseRecord } from "../../shared/state/record.ts";
+import { formatRecord, parseRecord } from "../../shared/state/record.ts";
 import { namesCredentialFile } from "../../shared/text/credential-files.ts";
 import { holdsSecret } from "../../shared/text/secrets.ts";
 import { errorLine } from "../../shared/text/text.ts";
@@ -33,7 +33,7 @@ test("no provider text can add a line, a component, an escape or a tag", () => {
       const error = errorLine(text);
       expect(error).not.toMatch(/[\p{Cc}\u2028·]|<[a-z]/u);
       expect(error.length).toBeLessThanOrEqual(200);
-      const record = formatRecord(formatFacts({ state: "failed", error, reason: text }), { pid: 1, start: "s" }, 0);
+      const record = formatRecord({ state: "failed", error, reason: text }, { pid: 1, start: "s" }, 0);
       expect(parseRecord(record)).toMatchObject({ state: "failed", error });
     }),
   );

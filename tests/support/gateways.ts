@@ -1,8 +1,9 @@
 // Real gateways between a rig's hosts and a scripted provider. They run inside a lab, so they too can reach nothing else.
+
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { HOMES } from "../../cli/lab/homes.ts";
+import { noteAlerts } from "./alerts.ts";
 import { HOSTS, type Rig, root } from "./rig.ts";
 import { until } from "./until.ts";
 
@@ -88,13 +89,7 @@ export function sendThrough(rig: Rig, port: number, { keepsProvider }: { keepsPr
 
 /** Makes the rig's policy note each alert, and returns the reader of those. */
 export function collectAlerts(rig: Rig, policy: object = {}) {
-  rig.policy({ ...policy, alerts: { command: ["sh", "-c", `cat >> ${rig.path("alerts")}`] } });
-  return async () => {
-    await rig.cli(["send-alerts"]);
-    await until(
-      () =>
-        !rig.exists("home/.local/state/evenkeel/alerts/queue") || readdirSync(rig.state("alerts/queue")).length === 0,
-    );
-    return rig.exists("alerts") ? rig.read("alerts") : "";
-  };
+  const { alertCommand: command, flush } = noteAlerts(rig);
+  rig.policy({ ...policy, alerts: { command } });
+  return async () => ((await flush()).length > 0 ? rig.read("alerts.lines") : "");
 }

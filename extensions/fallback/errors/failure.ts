@@ -1,5 +1,6 @@
 // One failed request, understood.
 import type { Policy } from "../../../shared/policy/load.ts";
+import type { Conversation } from "../../../shared/text/quotes.ts";
 import { ERROR_CHARS, errorLine } from "../../../shared/text/text.ts";
 import { readBody } from "./body.ts";
 import { KINDS, type Kind } from "./kinds.ts";
@@ -18,8 +19,8 @@ export interface Reported {
   stopReason?: string;
   /** The host has already sent it a second time. */
   wasRetried?: boolean;
-  /** The end of the conversation, which an error may be quoting. */
-  conversation?(): string;
+  /** What an error may be quoting. */
+  conversation?: Conversation;
 }
 
 export interface Failure extends Pick<Reported, "wasRetried"> {
@@ -30,7 +31,13 @@ export interface Failure extends Pick<Reported, "wasRetried"> {
   reason: string;
   /** When the provider says that it will serve again. */
   resetAt?: number;
+  /** It is waited for, but it may be a ban or an empty account, which no wait mends. */
+  mayNeedPerson?: boolean;
 }
+
+const ABOUT_MONEY = /billing|credit|balance|budget|payment|insufficient.quota|exceeded your current quota/i;
+/** A gateway states a pause of its own after any error. A reset further off than this is the provider's. */
+const BELIEVED_RESET_MS = 300_000;
 
 function kindOf({ text, body = text, status: given, stopReason, conversation }: Reported): {
   kind: Kind;
@@ -38,7 +45,7 @@ function kindOf({ text, body = text, status: given, stopReason, conversation }: 
 } {
   let recent: string | undefined;
   const isQuoted = (words: string): boolean => {
-    recent ??= plain(conversation?.() ?? "");
+    recent ??= plain(conversation?.text ?? "");
     return recent.includes(plain(words));
   };
   const { codes, words } = readBody(body, isQuoted);
@@ -63,10 +70,12 @@ export function classify(reported: Reported, settings: Policy["fallback"], now: 
   const isTheRequests = meaning === "bad_request" || meaning === "content_policy" || meaning === "context_overflow";
   const kind = listed && isTheRequests ? "configured" : meaning;
   const resetAt = KINDS[kind].scope || kind === "auth" ? statedReset(both, reported.headers ?? {}, now) : undefined;
+  const isDoubtful = status === 402 || status === 403 || ABOUT_MONEY.test(both);
   return {
     kind,
     text,
-    reason: `${kind.replace("_", " ")}: ${errorLine(text)}`,
+    reason: `${kind.replace("_", " ")}: ${errorLine(text, reported.conversation)}`,
+    mayNeedPerson: isDoubtful && (resetAt ?? now) - now < BELIEVED_RESET_MS,
     resetAt,
     wasRetried: reported.wasRetried,
   };

@@ -1,6 +1,3 @@
-// What a reply and its stream tell of a failure, on either host.
-import { newestFirst } from "../../../shared/hosts/branch.ts";
-import type { Context } from "../../../shared/hosts/types.ts";
 import type { Block, Message } from "../../../shared/state/entries.ts";
 import { isObject } from "../../../shared/state/read.ts";
 import { ERROR_CHARS } from "../../../shared/text/text.ts";
@@ -8,7 +5,6 @@ import type { Reported } from "./failure.ts";
 
 /** A reply that is cut off this near the window's end is an overflow, which the host mends by compacting. */
 const FULL_SHARE = 0.9;
-const QUOTABLE = { entries: 12, chars: 20_000 };
 
 /** Whether a reply that ended in good order holds nothing but thinking. */
 export function isNoAnswer({ content, stopReason, usage }: Message, window: number | null | undefined): boolean {
@@ -26,14 +22,6 @@ export function errorIn(frame: unknown): string | undefined {
   if (frame.type === "response.failed")
     return isObject(frame.response) ? JSON.stringify({ error: frame.response.error }) : undefined;
   return frame.type === "error" || frame.error ? JSON.stringify(frame) : undefined;
-}
-
-export function recentConversation(ctx: Context): string {
-  const recent: string[] = [];
-  for (const { message } of newestFirst(ctx.sessionManager)) {
-    if (recent.push(JSON.stringify(message?.content ?? "").slice(0, QUOTABLE.chars)) === QUOTABLE.entries) break;
-  }
-  return recent.join("\n");
 }
 
 /** Leaves the response's body to be read again. */

@@ -43,7 +43,7 @@ export function createGuard(omp: OmpApi, failover: SessionFailover): Guard {
         announce(omp, { type: "outage", reason: failover.objection() });
         notify(session, `stopping: ${failover.objection()}. The error was: ${errorLine(error)}`, "error");
       }
-      announce(omp, { type: "stopped", error });
+      announce(omp, { type: "giving-up", error });
       state = { is: "vetoed", error };
       session.abort();
       return true;

@@ -2,9 +2,10 @@
 import type { Message } from "../../state/entries.ts";
 import { isObject } from "../../state/read.ts";
 import { activityOf, blockedFor, liveModel, replacedBy, textOf } from "../branch.ts";
+import { type Ended, followCalls, resultText } from "../calls.ts";
 import { cancelledFor } from "../notify.ts";
 import type { OnUnload } from "../patches.ts";
-import type { Activity, Context, Handler, Lifecycle, OmpApi, OmpContext } from "../types.ts";
+import type { Activity, Context, FinishedCall, Handler, Lifecycle, OmpApi, OmpContext } from "../types.ts";
 import { watchDialogs } from "./dialogs.ts";
 import type { EndOfRun } from "./end-of-run.ts";
 import { type Internals, isSubagent } from "./internals.ts";
@@ -12,6 +13,8 @@ import { reportingServed } from "./served.ts";
 
 const IDLE_POLL_MS = 25;
 const RUN_POLL_MS = 200;
+const NEEDED_APPROVAL = /^[^\n]{0,300}requires approval,? but no interactive UI/;
+const WALL_TIME = /^.{0,3}Wall( time)?: .*$/gim;
 
 /** Calls `handler` once at the end of each run. omp's own word for that is often missing. */
 function onSettled(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, handler: (ctx: OmpContext) => void): void {
@@ -64,6 +67,11 @@ function sourcesOf(tool: string, details: unknown, text: string): string[] {
   return [resolvedPath, source].filter((path) => typeof path === "string");
 }
 
+function effectOf(call: Ended): FinishedCall["effect"] {
+  if (!call.isError) return call.toolName === "yield" ? "ends_run" : "ran";
+  return NEEDED_APPROVAL.test(resultText(call)) ? "needed_approval" : "ran";
+}
+
 /** Subscribes once for any number of handlers: omp makes a timer, a signal and a context for each one that it calls. */
 function shared<Detail>(subscribe: (handler: Handler<Detail>) => void): typeof subscribe {
   const handlers: Handler<Detail>[] = [];
@@ -86,6 +94,13 @@ export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfR
   let main: OmpContext | undefined;
   omp.on("session_start", (_, ctx) => {
     main = isSubagent(ctx) ? undefined : ctx;
+  });
+  let awaitsBackground = false;
+  omp.on("agent_start", () => {
+    awaitsBackground = false;
+  });
+  omp.on("agent_end", (event) => {
+    awaitsBackground = event.awaitingAsyncWork === true;
   });
   const relay = (handler: Handler) => (_: unknown, ctx: OmpContext) => (main ? handler(ctx) : undefined);
   const afterRun = shared<void>((handler) => onSettled(omp, internals, endOfRun, (ctx) => main && handler(ctx)));
@@ -134,6 +149,11 @@ export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfR
         for (const stop of watchDialogs(ctx, internals.session(), report)) onUnload(stop);
       });
     }),
+    onCallFinished(handler) {
+      const calls = followCalls(handler, effectOf, (text) => text.replace(WALL_TIME, ""));
+      omp.on("tool_execution_start", (event) => (main ? calls.onStart(event) : undefined));
+      omp.on("tool_execution_end", (event, ctx) => (main ? calls.onEnd(event as Ended, ctx) : undefined));
+    },
     onProgress(handler) {
       // A tool also sends updates with nothing new in them: a shell loop that hangs sends a trace of each round.
       const outputs = new Map<string, string>();
@@ -167,7 +187,8 @@ export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfR
         cancelledFor(ctx, targetSessionFile && objection(ctx, targetSessionFile)),
       ),
     persist: internals.persist,
-    tookValue: internals.tookValue,
+    valuedOptions: internals.valuedOptions,
+    awaitsBackground: () => awaitsBackground,
     offerSkills: () => undefined, // omp finds a package's skills by itself, and never asks.
   };
 }

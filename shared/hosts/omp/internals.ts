@@ -24,7 +24,7 @@ export interface Internals {
   /** Whether an extension's `setModel` is under way. */
   isExtensionSwitching(): boolean;
   persist: Lifecycle["persist"];
-  tookValue: Lifecycle["tookValue"];
+  valuedOptions: Lifecycle["valuedOptions"];
   lacks(ctx: Context): Promise<string[]>;
 }
 
@@ -93,10 +93,10 @@ export function internalsOf(omp: OmpApi, onUnload: OnUnload): Internals {
     isExtensionSwitching: () => switching > 0,
     // omp would write nothing until the first reply, and a crash before that would lose the prompt.
     persist: () => void session?.sessionManager.ensureOnDisk?.().catch(() => undefined),
-    tookValue(flag, word) {
-      const value = runtimeOf(session)?.flagValues?.get(flag.slice(2));
-      return value === undefined ? undefined : value === word;
-    },
+    valuedOptions: () =>
+      [...(runtimeOf(session)?.flagValues ?? [])].flatMap(([name, value]) =>
+        typeof value === "string" ? `--${name}` : [],
+      ),
     lacks: async (ctx) => [
       ...(sender() ? [] : [LOST.requests]),
       ...((await settings) ? [] : [LOST.settings]),

@@ -2,6 +2,7 @@
 import { THINKING_LEVELS } from "../../models.ts";
 import { optionWords } from "../launch-line.ts";
 import type { Profile } from "../types.ts";
+import { capMet } from "./caps.ts";
 
 /** The options that omp rejects beside `-e`, each with its way out. */
 const CONFLICTS: Record<string, string> = {
@@ -12,12 +13,9 @@ const CONFLICTS: Record<string, string> = {
 export const OMP: Profile = {
   name: "omp",
   resumeFlag: "--resume",
-  options: {
-    valued:
-      /^(-e|--(cwd|config|add-dir|agent-dir|profile|smol|slow|plan|(prewalk|plan-yolo)-into|max-time|(max|warn)-cost|service-tier|provider-session-id|prompt-cache-key|system-prompt-template|hook|trusted-extension|plugin-dir|skills|approval-mode))$/,
-    switches:
-      /^--(allow-home|hide-thinking|advisor|external-thinking|prewalk|plan-yolo|print-thoughts|auto-approve|yolo|offline|restore|from-(claude|codex))$/,
-  },
+  unlistedTakesValue: false,
+  startOnlyFlags: ["--restore", "--goal", "--from-claude", "--from-codex", "--from-agy"],
+  capMet,
   variables: ["PI_CODING_AGENT_DIR", "PI_CONFIG_FILES", "OMP_PROFILE"],
   headerLine: 1, // After a title.
   overlayFlag: "--config",

@@ -1,7 +1,9 @@
+// Pi's events, as a Lifecycle.
 import { join } from "node:path";
 import { nameOf } from "../../models.ts";
 import type { Message } from "../../state/entries.ts";
 import { activityOf, blockedFor, modelIn, replacedBy, textOf } from "../branch.ts";
+import { followCalls } from "../calls.ts";
 import { cancelledFor } from "../notify.ts";
 import type { Activity, Context, Lifecycle, PiApi, Served } from "../types.ts";
 
@@ -53,6 +55,11 @@ export function piLifecycle(pi: PiApi): Lifecycle {
       pi.on("session_compact", tell("compaction", true));
       pi.on("session_compact_failed", tell("compaction", true));
     },
+    onCallFinished(handler) {
+      const calls = followCalls(handler, ({ result }) => (result?.terminate ? "ends_run" : "ran"));
+      pi.on("tool_execution_start", calls.onStart);
+      pi.on("tool_execution_end", calls.onEnd);
+    },
     onProgress(handler) {
       pi.on("message_update", handler);
       pi.on("tool_execution_update", handler);
@@ -74,7 +81,8 @@ export function piLifecycle(pi: PiApi): Lifecycle {
         cancelledFor(ctx, targetSessionFile && objection(ctx, targetSessionFile)),
       ),
     persist: () => undefined, // Pi writes the file with its first prompt.
-    tookValue: () => true, // Pi gives the next word to any option that it does not know.
+    valuedOptions: () => [], // Pi gives the next word to any option that it does not know.
+    awaitsBackground: () => false,
     offerSkills: (folder) => pi.on("resources_discover", () => ({ skillPaths: [folder] })),
   };
 }

@@ -8,10 +8,8 @@ export const PI: Profile = {
   name: "pi",
   node: [22, 19],
   resumeFlag: "--session",
-  options: {
-    valued: /^(-(e|n|t|xt)|--(name|exclude-tools|skill|prompt-template|theme|use-theme|tui-mode|agent-dir|profile))$/,
-    switches: /^(-(a|n(t|bt|e|s|p|c|a))|--(approve|verbose|offline))$/,
-  },
+  unlistedTakesValue: true,
+  startOnlyFlags: [],
   variables: ["PI_CODING_AGENT_DIR"],
   headerLine: 0,
   fallbackJson: () => piPath("fallback.json"),

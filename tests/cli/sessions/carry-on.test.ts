@@ -15,11 +15,10 @@ import {
   W,
 } from "../../support/index.ts";
 import { openRpc } from "../../support/rpc.ts";
-import { pointerOf, resume, runArgs, runRpc, runTask } from "../../support/sessions.ts";
+import { pointerOf, resume, runArgs, runRpc, runTask, statusOf } from "../../support/sessions.ts";
 
-const RECORD = "home/.local/state/evenkeel/tasks/t/live-model";
+const STATE = "home/.local/state/evenkeel/tasks/t/state.json";
 const OPEN = { omp: "--resume", pi: "--session" };
-const statusOf = async (rig: Rig) => JSON.parse(await rig.status("--json"));
 
 /** Gives a task that is inside its second tool call. */
 async function startMidRun(rig: Rig, host: HostName, ...args: string[]) {
@@ -36,11 +35,11 @@ async function killInMidRun(rig: Rig, host: HostName, ...args: string[]) {
 }
 
 describe.each(HOSTS)("on %s", (host) => {
-  test("the alarm outlives an idle resume, and --continue carries the work on once, as it was launched", async () => {
+  test("a task stays cut off through an idle resume, and --continue carries the work on once, as it was launched", async () => {
     const rig = await setUp();
     await killInMidRun(rig, host, "--append-system-prompt", "Mind the gap.", "--mode", "json");
     await rig.cli(["resume", "t", "--", "--mode", "rpc"]);
-    expect(await statusOf(rig)).toMatchObject({ state: "ended", interrupted: true, attention: true });
+    expect(await statusOf(rig)).toMatchObject({ state: "dead", interrupted: true, attention: true });
 
     expect((await rig.cli(["resume", "t", "--continue"])).stdout).toContain('"type":"agent_end"');
     expect(rig.requests.at(-1).raw).toMatch(/Mind the gap.*the marker.*outcome is unknown.*sleep 20/s);
@@ -184,7 +183,7 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.script(A, [bash("touch danger"), { text: "done" }]);
     expect(await resume(rig)).toMatchObject({
       code: 0,
-      stderr: expect.stringContaining("--api-key of the launch line"),
+      stderr: expect.stringContaining("--api-key holds a credential"),
     });
     expect(rig.exists("work/danger")).toBe(false);
   });
@@ -198,7 +197,7 @@ describe.each(HOSTS)("on %s", (host) => {
     const session = await rig.rpc(host, byHand);
     await session.prompt();
     expect(await statusOf(rig)).toMatchObject({ state: "idle", pid: session.child.pid, recorded: A });
-    expect(pointerOf(rig)).toMatchObject({ args: ["--no-skills"], mode: "print" });
+    expect(rig.read("home/.local/state/evenkeel/launches/t/launch.json")).toContain("--no-skills");
     expect(await resume(rig)).toMatchObject({ code: 3, stderr: expect.not.stringContaining("adopt") });
     expect(await rig.print(host, byHand)).toMatchObject({
       code: 3,
@@ -225,7 +224,7 @@ test.each([
 ])("an owner in %s", async (_, move, state) => {
   const rig = await setUp();
   await killInMidRun(rig, "pi");
-  rig.write(RECORD, rig.read(RECORD).replace(/(?<=pid_start=).*/, move));
+  rig.write(STATE, rig.read(STATE).replace(/(?<="start": ")[^"]*/, move));
   expect((await statusOf(rig)).state).toBe(state);
   if (state === "dead") return;
   const refused = { code: 3, stderr: expect.stringContaining("--assume-dead") };

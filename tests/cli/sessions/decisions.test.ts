@@ -1,38 +1,110 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { revivalOf } from "../../../cli/sessions/revival.ts";
-import { keptOptions } from "../../../shared/hosts/kept-options.ts";
+import { endOfPrompt } from "../../../cli/sessions/conversation.ts";
+import { promptsIn, unsentPrompts } from "../../../cli/sessions/remaining.ts";
+import {
+  joinArguments,
+  lastingOptions,
+  OWN_OPTIONS,
+  optionsInHelp,
+  splitArguments,
+  unknownFlags,
+} from "../../../shared/hosts/arguments.ts";
 import { PROFILES } from "../../../shared/hosts/profiles.ts";
+import { storableArguments } from "../../../shared/hosts/storable.ts";
 import { root } from "../../support/rig.ts";
+import { holdsFor } from "../../support/unit.ts";
 
-test.each([
-  [["--model=a/b:high", "--no-session", "-p", "a prompt", "--", "--no-way"], ["--thinking", "high"], []],
-  [
-    ["--hook", "entry.mjs", "--auto-approve", "a prompt", "--max-time", "5m"],
-    ["--hook", root("entry.mjs"), "--auto-approve", "--max-time", "5m"],
-    [],
-  ],
-  [["--max-cost", "5", "--later=3", "--newer", "-p", "a prompt"], ["--max-cost", "5", "--later=3", "--newer"], []],
-  [
-    ["--profile", "night", "--agent-dir", ".", "a prompt"],
-    ["--profile", "night", "--agent-dir", root().slice(0, -1)],
-    [],
-  ],
-  [["--later", "a value or a prompt"], [], ["--later"]],
-  [
-    ["--api-key", "--no-leak", "--proxy-token=abc", "--max-tokens=9"],
-    ["--max-tokens=9"],
-    ["--api-key", "--proxy-token"],
-  ],
-  [["--append-system-prompt", "--no-skills"], ["--append-system-prompt", "--no-skills"], []],
-])("of %j, a resume keeps %j and names %j", (line, args, dropped) => {
-  expect(keptOptions(line, PROFILES.omp, () => undefined)).toEqual({ args, dropped });
+const HELP = `FLAGS
+      --max-cost=<value>   Stop at this cost, as --warn-cost <n> only warns
+      --hook=<value>       Load a hook
+      --goal=<value>       Start in goal mode
+  -q, --quiet              Say less
+  --name, -n <name>        Name the session`;
+const KNOWN = { ...optionsInHelp(HELP), ...OWN_OPTIONS };
+const split = (line: string[], host = "omp") => splitArguments(line, KNOWN, PROFILES[host]);
+
+test("a host's help says which options take a value", () => {
+  expect(optionsInHelp(HELP)).toEqual({
+    "--max-cost": true,
+    "--hook": true,
+    "--goal": true,
+    "-q": false,
+    "--quiet": false,
+    "--name": true,
+    "-n": true,
+  });
 });
 
-test("a task that keeps dying backs off, and is left for a person after five tries in an hour", () => {
-  const tries = [];
-  const at = (now: number) =>
-    revivalOf({ state: "dead", interrupted: true, alive: false }, { mode: "print" }, tries, now);
-  for (let now = 1e12; now < 1e12 + 86_400_000; now += 5000) if (at(now).action === "start") tries.push(now);
-  expect(tries.slice(1).map((time, n) => (time - tries[n]) / 1000)).toEqual([15, 60, 240, 960]);
-  expect(at(2e12)).toMatchObject({ action: "leave" });
+test("the host is asked only about a flag that a bare word follows", () => {
+  expect(
+    unknownFlags(
+      ["--model", "a/b", "--new", "--joined=1", "x", "--other", "y", "-p", "z", "--", "--a", "b"],
+      OWN_OPTIONS,
+    ),
+  ).toEqual(["--other"]);
+});
+
+test.each([
+  ["omp", ["--model=a/b:high", "-p", "one", "--", "--two"], ["--thinking", "high"], ["one", "--two"]],
+  [
+    "omp",
+    ["--quiet", "one", "--max-cost", "5", "@file", "--goal", "win"],
+    ["--quiet", "--max-cost", "5"],
+    ["one", "@file"],
+  ],
+  ["omp", ["--unlisted", "word", "--later=3"], ["--unlisted=word", "--later=3"], ["word"]],
+  ["pi", ["--unlisted", "word", "-n", "night", "one"], ["--unlisted", "word", "-n", "night"], ["one"]],
+  ["omp", ["--append-system-prompt", "-p", "--quiet", "--quiet"], ["--append-system-prompt", "-p", "--quiet"], []],
+])("on %s, of %j a restart repeats %j, and the prompts are %j", (host, line, options, prompts) => {
+  expect(joinArguments(lastingOptions(split(line, host), PROFILES[host]))).toEqual(options);
+  expect(promptsIn(split(line, host)).map(({ text }) => text)).toEqual(prompts);
+});
+
+test("a line that is told apart and put together is the same line, whatever is known of the host", () => {
+  const word = fc.constantFrom("-p", "--quiet", "--name", "--new", "--new=1", "- an item", "@file", "word", "", "-x");
+  holdsFor(
+    fc.property(
+      fc.array(word),
+      fc.constantFrom("omp", "pi"),
+      fc.constantFrom(KNOWN, OWN_OPTIONS),
+      (line, host, known) => {
+        expect(joinArguments(splitArguments(line, known, PROFILES[host]))).toEqual(line);
+      },
+    ),
+  );
+});
+
+test("credentials are left out, prompts are kept, and the files that options name are noted", () => {
+  const key = "token=abc123def456";
+  const line = [
+    "--api-key",
+    "--no-leak",
+    "--proxy-token",
+    "-abc",
+    "--name",
+    key,
+    "--hook",
+    "entry.mjs",
+    "--max-tokens=9",
+    "-p",
+    key,
+  ];
+  expect(storableArguments(split(line), root())).toEqual({
+    args: ["--hook", root("entry.mjs"), "--max-tokens=9", "-p", key],
+    dropped: ["--api-key", "--proxy-token", "--name"],
+    files: [{ option: "--hook", path: root("entry.mjs") }],
+  });
+});
+
+test.each([
+  [["one", "two"], [], ["one", "two"]],
+  [["one", "two"], ["piped one"], ["two"]],
+  [["one", "two"], ["rewritten by an extension", "an extension's own prompt"], ["two"]],
+  [["again", "again", "again"], ["again", "again"], ["again"]],
+  [["/template", "two"], ["its words"], ["two"]],
+  [["/command", "two", "three"], ["two"], ["three"]],
+  [["one", "/template"], ["one"], ["/template"]],
+])("of the prompts %j, after %j, %j are still to be sent", (prompts, sent, unsent) => {
+  expect(unsentPrompts(split(prompts), sent.map(endOfPrompt)).map(({ text }) => text)).toEqual(unsent);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { A, B, bash, HOSTS, openTui, refusal, sleep, until } from "../../support/index.ts";
+import { A, B, bash, HOSTS, openTui, refusal, until } from "../../support/index.ts";
 import { filler, JEV, LARGE, NO, SMALL, setUpJudged, turnCount, YES } from "../../support/jev.ts";
 
 describe.each(HOSTS)("on %s", (host) => {
@@ -10,7 +10,8 @@ describe.each(HOSTS)("on %s", (host) => {
     const session = await rig.begin();
     await session.prompt(filler("second"));
     await rig.recorded("checkpoint-complete");
-    await sleep(300);
+    await rig.recorded("native-persisted");
+    await session.close();
     expect(rig.metrics("native-persisted")).toMatchObject([{ fromExtension: false }]);
     expect(rig.metrics("judgment")).toMatchObject([{ finished: true, score: 0.98 }]);
     expect([rig.judged().length, turnCount(rig)]).toEqual([1, 3]);
@@ -44,8 +45,9 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.turns([LARGE]);
     const session = await rig.begin({ env });
     await session.prompt();
-    await sleep(300);
-    expect(rig.asked()).toEqual([A, A]);
+    // The judge would have been asked before this next turn could end.
+    await session.prompt();
+    expect(rig.asked()).toEqual([A, A, A]);
     expect(session.notices().split(missing)).toHaveLength(2);
     expect(await session.slash("/evenkeel")).toContain(missing);
   });
@@ -103,7 +105,8 @@ describe.each(HOSTS)("on %s", (host) => {
     await act(session);
     acted = true;
     expect(await rig.recorded("pending-invalidated")).toMatchObject({ reason });
-    await sleep(300);
+    await session.slash("/evenkeel");
+    await session.close();
     expect(rig.metrics("checkpoint-compact")).toEqual([]);
   });
 

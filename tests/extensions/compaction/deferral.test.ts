@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { bash, HOSTS, type HostName, refusal, sleep } from "../../support/index.ts";
+import { bash, HOSTS, type HostName, refusal } from "../../support/index.ts";
 import { filler, JEV, LARGE, NO, SMALL, setUpJudged, turnCount } from "../../support/jev.ts";
 
 const step = (n: number, inputTokens: number) => ({
@@ -67,7 +67,9 @@ test.each([false, true])("omp's background compaction is turned off only by defe
   const rig = await setUpJudged("omp", { defer }, { asyncEnabled: true });
   rig.script(JEV, NO);
   rig.turns([SMALL, { ...LARGE, inputTokens: 97_000 }]);
-  await (await rig.begin()).prompt(filler("second"));
-  await sleep(1000);
-  expect(rig.requests.length - rig.judged().length > turnCount(rig)).toBe(!defer);
+  const session = await rig.begin();
+  await session.prompt(filler("second"));
+  // A summary in the background would have been asked for before this next turn could end.
+  await session.prompt();
+  await expect.poll(() => rig.requests.length - rig.judged().length > turnCount(rig), { timeout: 30_000 }).toBe(!defer);
 });

@@ -1,0 +1,73 @@
+// What can happen to a task. Hosts, launchers and commands all report these, and nothing else changes its state.
+import type { NewHistoryEvent } from "../state/history.ts";
+import type { Mode, ProcessId } from "../state/schema.ts";
+import type { Failure, Outcome, SessionFacts } from "./state.ts";
+
+export interface Launched {
+  type: "launched";
+  launcher: ProcessId;
+  mode: Mode;
+  /** Whether it has work to do, as against opening the session for a person. */
+  expectsRun: boolean;
+  isByTimer: boolean;
+  facts: SessionFacts;
+  /** What the launcher does until it starts the host. */
+  activity: "starting" | "stdin";
+}
+
+/** With neither a code nor a signal, the process was simply found to be gone. */
+export interface Exited {
+  type: "exited";
+  code?: number;
+  signal?: string;
+  /** A cap of the host's own that ended it. */
+  cap?: Failure;
+}
+
+export interface Waiting {
+  type: "waiting";
+  until: number;
+  className: string;
+  mayNeedPerson: boolean;
+  kind?: string;
+  reason?: string;
+}
+
+type FromLauncher = Launched | { type: "spawned"; host: ProcessId } | Exited;
+
+type FromHost =
+  | { type: "opened"; host: ProcessId; mode: Mode }
+  | { type: "facts"; facts: SessionFacts }
+  | { type: "run"; mode: Mode }
+  | { type: "progress"; activity: string; agoMs: number }
+  | { type: "dialog"; isOpen: boolean }
+  | Waiting
+  | { type: "wait-over" }
+  | { type: "answered" }
+  | { type: "tool-processes"; processes: ProcessId[] }
+  | { type: "call-finished"; digest: string }
+  | { type: "settled"; outcome: Outcome; mode: Mode }
+  /** Something for the history alone, such as a hop. */
+  | { type: "noted"; entry: NewHistoryEvent };
+
+type FromCommand =
+  | { type: "stop" }
+  /** The timer has given a prompt to a session that is still open. */
+  | { type: "prompted" }
+  /** Its host could not be started, or was refused. */
+  | { type: "not-started"; failure: Failure }
+  /** The host was killed after its last answer, and nothing was left to send. */
+  | { type: "found-finished" }
+  /** The task has been given another session, of which nothing is known. */
+  | { type: "adopted" };
+
+type AboutAlerts =
+  | { type: "incident-seen"; event: string; key: string }
+  | { type: "told"; key: string }
+  | { type: "alert-error"; error: string | undefined };
+
+export type TaskEvent = FromLauncher | FromHost | FromCommand | AboutAlerts;
+
+export function isAboutAlerts(event: TaskEvent): event is AboutAlerts {
+  return event.type === "incident-seen" || event.type === "told" || event.type === "alert-error";
+}

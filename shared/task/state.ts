@@ -1,0 +1,153 @@
+// tasks/<task>/state.json: all that is known of a task. Only the reducer changes it, and only the store writes it.
+import { type Static, Type } from "sinclair-typebox";
+import type { Clock } from "../state/clock.ts";
+import { compile, EpochMs, Mode, ProcessId, Version } from "../state/schema.ts";
+
+const Failure = Type.Object({
+  is: Type.Literal("failed"),
+  error: Type.String(),
+  kind: Type.Optional(Type.String()),
+  reason: Type.Optional(Type.String()),
+  /** When another try may succeed. Without it, waiting will not help. */
+  retryAt: Type.Optional(EpochMs),
+});
+export type Failure = Static<typeof Failure>;
+
+/** What became of the work, while none is under way. It stands until the next run, whoever opens the session. */
+const Outcome = Type.Union([
+  /** Nothing is owed: the last run finished, or nothing was asked. */
+  Type.Object({ is: Type.Literal("done") }),
+  /** A person ended the run, and left the session open. */
+  Type.Object({ is: Type.Literal("aborted") }),
+  Type.Object({ is: Type.Literal("stopped") }),
+  /** The host went away in mid-work. `was` is the label that the task had then. */
+  Type.Object({ is: Type.Literal("cut_off"), was: Type.String() }),
+  Failure,
+]);
+export type Outcome = Static<typeof Outcome>;
+
+const Work = Type.Union([
+  Outcome,
+  /** From a launch until its first run, or until a session that only waits for a prompt is open. */
+  Type.Object({
+    is: Type.Literal("starting"),
+    expectsRun: Type.Boolean(),
+    isByTimer: Type.Boolean(),
+    before: Type.Optional(Outcome),
+  }),
+  Type.Object({ is: Type.Literal("running") }),
+  Type.Object({
+    is: Type.Literal("waiting"),
+    until: EpochMs,
+    untilUptimeMs: Type.Number(),
+    kind: Type.Optional(Type.String()),
+    reason: Type.Optional(Type.String()),
+  }),
+  /** A headless run is over. Its outcome counts only once the host has exited with no further prompt to send. */
+  Type.Object({ is: Type.Literal("exiting"), outcome: Outcome }),
+]);
+export type Work = Static<typeof Work>;
+
+/** The process that holds the task, or last held it. */
+const Owner = Type.Object({
+  is: Type.Union([
+    Type.Literal("starting"),
+    Type.Literal("open"),
+    /** It has been told to stop, and nothing that it still does counts as work. */
+    Type.Literal("stopping"),
+    Type.Literal("exited"),
+    Type.Literal("killed"),
+  ]),
+  id: ProcessId,
+  /** While the host starts, its launcher answers for it. */
+  launcher: Type.Optional(ProcessId),
+});
+export type Owner = Static<typeof Owner>;
+
+/** What a host says of its session. Most are keys of the record; docs/status.md explains them. */
+const SessionFacts = Type.Object({
+  host: Type.Optional(Type.String()),
+  model: Type.Optional(Type.String()),
+  recorded: Type.Optional(Type.String()),
+  drift: Type.Optional(Type.String()),
+  kind: Type.Optional(Type.String()),
+  reason: Type.Optional(Type.String()),
+  until: Type.Optional(Type.String()),
+  notice: Type.Optional(Type.String()),
+  problem: Type.Optional(Type.String()),
+  session: Type.Optional(Type.String()),
+  pointer: Type.Optional(Type.String()),
+  cwd: Type.Optional(Type.String()),
+  policy: Type.Optional(Type.String()),
+  quietSeconds: Type.Number(),
+});
+export type SessionFacts = Static<typeof SessionFacts>;
+
+const TaskState = Type.Object({
+  version: Version,
+  work: Work,
+  owner: Owner,
+  /** The mode in which it last worked. */
+  mode: Type.Optional(Mode),
+  /** How far its last run got. A session file cannot show that background work was still awaited. */
+  lastRun: Type.Optional(Type.Union([Type.Literal("unfinished"), Type.Literal("answered")])),
+  /** When its label last changed. */
+  since: EpochMs,
+  progress: Type.Object({ at: EpochMs, uptimeMs: Type.Number(), activity: Type.String() }),
+  isBlocked: Type.Boolean(),
+  /** From a wait for the class until the next answer, across the probes in between. */
+  outage: Type.Optional(
+    Type.Object({ className: Type.String(), sinceUptimeMs: Type.Number(), mayNeedPerson: Type.Boolean() }),
+  ),
+  /** The processes of the tool calls that are in flight. */
+  toolProcesses: Type.Array(ProcessId),
+  facts: SessionFacts,
+  restarts: Type.Object({
+    withoutProgress: Type.Integer({ minimum: 0 }),
+    lastAt: EpochMs,
+    /** Digests of the calls that have counted as progress. The same call with the same result counts once. */
+    calls: Type.Array(Type.String()),
+  }),
+  alerts: Type.Object({
+    /** Goes up when work goes on, so that the same trouble is then a new incident. */
+    episode: Type.Integer(),
+    /** The keys of the latest incidents that are in the history, and of those that a person was told of. */
+    seen: Type.Array(Type.String()),
+    told: Type.Array(Type.String()),
+    /** A model that nobody chose, kept so that it is told of even if it answered only once. */
+    substitute: Type.Optional(Type.String()),
+    /** Why the last alert could not be sent. */
+    error: Type.Optional(Type.String()),
+  }),
+  /** It was worked out from the record of an earlier release, whose host may still be writing that. */
+  isFromRecord: Type.Optional(Type.Boolean()),
+});
+export type TaskState = Static<typeof TaskState>;
+export const isTaskState = compile(TaskState);
+
+/** Stands for the owner of a task that has had none, or whose owner is not known. It is never alive. */
+export const NOBODY: ProcessId = { pid: 1, start: "nobody" };
+
+/** A task before its first launch. */
+export function newTask(clock: Clock): TaskState {
+  return {
+    version: 1,
+    work: { is: "done" },
+    owner: { is: "exited", id: NOBODY },
+    since: clock.at,
+    progress: { ...clock, activity: "starting" },
+    isBlocked: false,
+    toolProcesses: [],
+    facts: { quietSeconds: 0 },
+    restarts: { withoutProgress: 0, lastAt: 0, calls: [] },
+    alerts: { episode: 0, seen: [], told: [] },
+  };
+}
+
+export function isOutcome(work: Work): work is Outcome {
+  return !["starting", "running", "waiting", "exiting"].includes(work.is);
+}
+
+export function hasLeft({ is }: Owner): boolean {
+  return is === "exited" || is === "killed";
+}
