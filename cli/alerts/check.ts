@@ -1,7 +1,7 @@
 // A command that looks at tasks records what their own hosts could not, and sees that their alerts are sent.
 import { findPolicy, lastSoundPolicy, loadPolicy, type Policy } from "../../shared/policy/load.ts";
 import { queuedAlerts } from "../../shared/state/alerts.ts";
-import { attempt } from "../../shared/state/read.ts";
+import { succeeds } from "../../shared/state/read.ts";
 import type { Incident } from "../../shared/task/incidents.ts";
 import { readLaunch } from "../../shared/task/launch.ts";
 import { unreportedExit } from "../../shared/task/owners.ts";
@@ -9,7 +9,7 @@ import { alertFor, type IncidentAlert, sendUnstored, startSender } from "../../s
 import { updateTask } from "../../shared/task/store.ts";
 import { NOT_WRITTEN } from "../sessions/inspect.ts";
 import type { ObservedTask } from "../status/observe.ts";
-import { isMarked } from "./unstored.ts";
+import { progressOf } from "./unstored.ts";
 
 /** The identities of the alerts that this process has handed straight to a sender. */
 const handedOver = new Set<string>();
@@ -20,9 +20,9 @@ export function recordWhatIsSeen({ task, stored, state, incidents }: ObservedTas
   if (unseen.length === 0 && state.owner.is === stored.owner.is) return true;
   const seen = unseen.map((incident) => ({ type: "incident-seen", ...incident }) as const);
   const isSameOwner = ({ owner }: typeof stored): boolean => owner.id.start === stored.owner.id.start;
-  const write = (): unknown =>
-    updateTask(task, (latest) => (isSameOwner(latest) ? [...unreportedExit(task, latest), ...seen] : []));
-  return attempt(() => [write()]) !== undefined;
+  return succeeds(() =>
+    updateTask(task, (latest) => (isSameOwner(latest) ? [...unreportedExit(task, latest), ...seen] : [])),
+  );
 }
 
 /** A mistake in the policy may be hiding its command, so the version from before the mistake serves then. */
@@ -52,7 +52,7 @@ export async function checkAlerts(tasks: ObservedTask[]): Promise<void> {
     (isStored ? stored : unstored).push(...(await alertsFor(observed, [...observed.due, ...observed.held])));
   }
   if ((stored.length > 0 || queuedAlerts().length > 0) && !startSender()) unstored.push(...stored);
-  const fresh = unstored.filter((alert) => !handedOver.has(alert.identity) && !isMarked(alert));
+  const fresh = unstored.filter((alert) => !handedOver.has(alert.identity) && progressOf(alert) === "unsent");
   for (const { identity } of fresh) handedOver.add(identity);
   sendUnstored(fresh);
 }

@@ -6,7 +6,7 @@ import type { IncidentAlert } from "../../shared/task/raise.ts";
 import { reportTo } from "../../shared/task/store.ts";
 import { type ObservedTask, observeTasks } from "../status/observe.ts";
 import { alertsFor, recordWhatIsSeen } from "./check.ts";
-import { isMarked, mark } from "./unstored.ts";
+import { markSent, progressOf } from "./unstored.ts";
 
 export interface Pending {
   alert: Alert;
@@ -15,7 +15,7 @@ export interface Pending {
 }
 
 function noteTold(incident: IncidentAlert): void {
-  if (!attempt(() => reportTo(incident.alert.task, { type: "told", key: incident.key }))) mark(incident);
+  if (!attempt(() => reportTo(incident.alert.task, { type: "told", key: incident.key }))) markSent(incident);
 }
 
 function noteError(task: string, error: string): void {
@@ -52,7 +52,10 @@ export async function pendingAlerts(): Promise<{ due: Pending[]; hasHeld: boolea
     hasHeld ||= (await alertsFor(observed, observed.held)).length > 0;
     for (const incident of await alertsFor(observed, observed.due)) {
       const { alert } = incident;
-      if (isMarked(incident) || (alert.event === "waiting" && told.includes(alert.facts.class))) noteTold(incident);
+      const progress = progressOf(incident);
+      if (progress === "being sent") hasHeld = true;
+      else if (progress === "sent" || (alert.event === "waiting" && told.includes(alert.facts.class)))
+        noteTold(incident);
       else due.push({ alert, onSent: () => noteTold(incident), onFailed: (error) => noteError(alert.task, error) });
     }
   }

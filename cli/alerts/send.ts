@@ -6,14 +6,16 @@ import { statePath } from "../../shared/state/paths.ts";
 import { thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { type IncidentAlert, SENDER_LEASE_MS, UNSTORED_ALERTS } from "../../shared/task/raise.ts";
+import { readTaskState } from "../../shared/task/store.ts";
 import { deliver } from "./deliver.ts";
 import { type Pending, pendingAlerts } from "./pending.ts";
-import { mark, unmark } from "./unstored.ts";
+import { claimSending, markSent } from "./unstored.ts";
 
 const WINDOW_MS = 60_000;
 /** For one cause in one window. The rest go out together when the window has passed. */
 const MOST_SENT = 3;
 const LOOK_MS = 250;
+const RENEW_MS = SENDER_LEASE_MS / 5;
 /** Among many tasks a look takes longer, and the pause is this many times as long. */
 const PAUSE_PER_LOOK = 20;
 const FIRST_RETRY_MS = 2000;
@@ -79,7 +81,7 @@ async function sendStored(): Promise<void> {
   let turn: Lock | undefined = await waitForTurn();
   const renewing = setInterval(() => {
     turn = turn && takeLease(turn);
-  }, SENDER_LEASE_MS / 5);
+  }, RENEW_MS);
   const retries: Retries = new Map();
   for (;;) {
     const began = performance.now();
@@ -96,20 +98,32 @@ async function sendStored(): Promise<void> {
   if (turn) releaseLock(turn);
 }
 
-async function sendUnstoredGroup(group: IncidentAlert[]): Promise<void> {
+/** The task's state may have become writable again, and may say that a person has acted. */
+function isOver({ alert, episode }: IncidentAlert): boolean {
+  const state = readTaskState(alert.task);
+  return state !== undefined && (state.work.is === "stopped" || state.alerts.episode > episode);
+}
+
+async function sendUnstored(handed: IncidentAlert[]): Promise<void> {
+  let group = handed;
+  const renew = (): void => {
+    group = group.filter(claimSending);
+  };
+  const renewing = setInterval(renew, RENEW_MS);
   for (let failures = 1; failures <= MOST_UNSTORED_TRIES; failures++) {
-    if (!(await deliver(group.map(({ alert }) => alert)))) return;
+    group = group.filter((one) => !isOver(one) && claimSending(one));
+    if (group.length === 0 || !(await deliver(group.map(({ alert }) => alert)))) {
+      for (const alert of group) markSent(alert);
+      break;
+    }
     await sleep(retryMs(failures));
   }
-  for (const alert of group) unmark(alert);
+  clearInterval(renewing);
 }
 
 export default async function sendAlerts(): Promise<number> {
   const handed = process.env[UNSTORED_ALERTS];
-  if (!handed) await sendStored();
-  else
-    await Promise.all(
-      [...grouped((JSON.parse(handed) as IncidentAlert[]).filter(mark)).values()].map(sendUnstoredGroup),
-    );
+  if (handed) await Promise.all([...grouped<IncidentAlert>(JSON.parse(handed)).values()].map(sendUnstored));
+  else await sendStored();
   return 0;
 }

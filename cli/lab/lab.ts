@@ -8,7 +8,7 @@ import { join as shellJoin } from "shlex";
 import { HOSTS } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { splitName } from "../../shared/models.ts";
-import { attempt } from "../../shared/state/read.ts";
+import { attempt, succeeds } from "../../shared/state/read.ts";
 import { makeFolder, writeText } from "../../shared/state/write.ts";
 import { hostCommand, onPath } from "../installed.ts";
 import { catalogue, HOMES, type LabModel } from "./homes.ts";
@@ -160,7 +160,7 @@ export async function openLab(
       await Promise.allSettled([...running].map(({ finished }) => finished));
       // A detached process may be writing its last files, and rmSync's own retries do not look for new ones.
       const remove = (): void => rmSync(root, { recursive: true, force: true });
-      for (let tries = 1; tries < REMOVALS && !attempt(() => [remove()]); tries++) await sleep(REMOVAL_MS);
+      for (let tries = 1; tries < REMOVALS && !succeeds(remove); tries++) await sleep(REMOVAL_MS);
       remove();
     },
   };

@@ -6,8 +6,10 @@ import { isatty } from "node:tty";
 import { quote } from "shlex";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import { isStdinPiped } from "../../shared/hosts/storable.ts";
+import { endProcess } from "../../shared/state/end-process.ts";
 import type { Lock } from "../../shared/state/lock.ts";
 import { launchPath, statePath } from "../../shared/state/paths.ts";
+import { identify } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import type { Mode } from "../../shared/state/schema.ts";
 import type { Exited } from "../../shared/task/events.ts";
@@ -25,6 +27,7 @@ import { warnIfTemporary } from "./temporary.ts";
 import { endToolProcesses } from "./tool-processes.ts";
 
 const LOOK_MS = 30_000;
+const STOP_GRACE_MS = 3000;
 const TYPED_SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 const SENT_SIGNALS: NodeJS.Signals[] = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"];
 
@@ -56,6 +59,13 @@ function exitCodeOf(code: number, work: Work | undefined): number {
   return 1;
 }
 
+/** A SIGINT that was sent to this process alone, and not typed, may never reach the host. */
+function stopTask(task: string, host: ChildProcess | undefined): void {
+  attempt(() => reportTo(task, { type: "stop" }));
+  const id = host?.pid === undefined ? undefined : identify(host.pid);
+  if (id) setTimeout(() => endProcess(id, STOP_GRACE_MS), STOP_GRACE_MS).unref();
+}
+
 /** Gives the host's exit, or the signal that came while there was no host yet. */
 async function runHost(invocation: Invocation, lock: Lock, stdin: Stdin): Promise<Exited | undefined> {
   const { start } = invocation;
@@ -64,7 +74,7 @@ async function runHost(invocation: Invocation, lock: Lock, stdin: Stdin): Promis
   const signalled = new Promise<Exited>((resolve) => {
     for (const signal of [...SENT_SIGNALS, ...TYPED_SIGNALS]) {
       process.on(signal, () => {
-        if (signal === "SIGINT" && start.mode !== "tui") attempt(() => reportTo(task, { type: "stop" }));
+        if (signal === "SIGINT" && start.mode !== "tui") stopTask(task, host);
         if (!host) resolve({ type: "exited", signal });
         // A terminal sends its keys to the host too, and a second SIGINT would force it to quit.
         else if (SENT_SIGNALS.includes(signal) || !isatty(0)) host.kill(signal);

@@ -35,25 +35,30 @@ export function promptsIn(all: Argument[], valuedOptions: string[] = []): Argume
   });
 }
 
+/**
+ * Which message a prompt became, looking from `from` on: its place, "none" for a command that sent no message, or
+ * undefined if it has not been sent. After the messages ["piped one", "two"], the prompt "two" has place 1.
+ */
+function placeOf([prompt = "", ...later]: string[], sent: string[], from: number): number | "none" | undefined {
+  if (from >= sent.length) return undefined;
+  const place = sent.findIndex((end, at) => at >= from && end.endsWith(endOfPrompt(prompt)));
+  if (place >= 0) return place;
+  // A template's message does not look like its name, and an extension may rewrite the first prompt.
+  if (!prompt.startsWith("/")) return from === 0 ? 0 : undefined;
+  return later.some((text) => sent[from]?.endsWith(endOfPrompt(text))) ? "none" : from;
+}
+
 /** `sent` are the ends of the prompts that the session has had since the launch. Hosts send prompts in order. */
 export function unsentPrompts(prompts: Argument[], sent: string[]): Argument[] {
   if (sent.length === 0) return prompts;
   const typed = prompts.flatMap((one) => (one.is === "prompt" ? one : []));
-  const placeOf = (text: string, from: number): number =>
-    sent.findIndex((end, place) => place >= from && end.endsWith(endOfPrompt(text)));
-  // The first message is the first prompt's, whatever was added to it, unless that was a command that sends none.
+  const texts = typed.map(({ text }) => text);
   let sentCount = 0;
-  let nextPlace = 0;
-  for (const [index, { text }] of typed.entries()) {
-    const place = placeOf(text, nextPlace);
-    const isCommand = text.startsWith("/");
-    const isTaken = place >= 0 || (index === 0 && !isCommand);
-    if (isTaken) nextPlace = Math.max(place, 0) + 1;
-    // A template's words are not its name, so it counts as sent if any message is left that could be it.
-    const isExpanded = !isTaken && isCommand && nextPlace < sent.length;
-    if (isExpanded && !typed.slice(index + 1).some((later) => placeOf(later.text, nextPlace) === nextPlace))
-      nextPlace++;
-    if (isTaken || isExpanded) sentCount = index + 1;
+  let from = 0;
+  for (const index of texts.keys()) {
+    const place = placeOf(texts.slice(index), sent, from);
+    if (place !== undefined) sentCount = index + 1;
+    if (typeof place === "number") from = place + 1;
   }
   return typed.slice(sentCount);
 }

@@ -71,12 +71,16 @@ export function requireLaunch(task: string, hostArgs: string[], isUnattended: bo
   requireFolder(task, launch.cwd);
   const given = optionWords(hostArgs);
   const again = (flags: string[]): string => `\`evenkeel resume ${task} --continue -- ${flags.join(" … ")} …\``;
-  const gone = launch.files.find(({ option, path }) => !existsSync(path) && !given.includes(option));
-  if (gone)
+  const gone = launch.files.filter(({ path }) => !existsSync(path));
+  const goneOptions = gone.map(({ option }) => option);
+  const count = (words: string[], option: string): number => words.filter((word) => word === option).length;
+  if (goneOptions.some((option) => count(given, option) < count(goneOptions, option))) {
+    const files = gone.map(({ option, path }) => `${path} (${option})`).join(", ");
     throw new Refusal(
       3,
-      `${gone.path}, which its launch gave to ${gone.option}, is gone. Put it back, or name another with ${again([gone.option])}.`,
+      `what its launch named is gone: ${files}. Put it back, or name another with ${again(goneOptions)}.`,
     );
+  }
   // A person who only leaves a key out gets the host's own login, or its error.
   const missing = launch.dropped.filter((flag) => !given.includes(flag) && (isUnattended || !isCredentialFlag(flag)));
   if (missing.length > 0)

@@ -61,20 +61,20 @@ function optionsFor({ model }: Pointer, stored: Argument[], { host }: Launch): A
   return [...chosen, ...lastingOptions(stored, PROFILES[host])];
 }
 
-function sentSinceLaunch({ prompts }: Conversation, { earlierPrompts }: Launch): string[] {
-  return prompts.slice(earlierPrompts).filter((prompt) => prompt !== undefined);
-}
-
 function requireTerminal(task: string, mode: Mode): void {
   if (mode === "tui" && !isatty(0))
     throw new Refusal(3, `task ${task} ran in a terminal; run \`evenkeel resume ${task} --continue\` in one`);
 }
 
+/** Both hosts wait for the end of an open stdin. */
+function laterStdin(mode: Mode): Stdin {
+  return isHeadless({ mode }) ? "ignore" : "inherit";
+}
+
 function firstStdin({ task, launch }: Resumed, mode: Mode): Stdin {
   if (launch.stdin === "lost" && isHeadless({ mode }))
     throw new Refusal(3, `the first prompt of task ${task} was never sent, and is not stored in full. Give it again.`);
-  if (launch.stdin === "stored") return "stored";
-  return isHeadless({ mode }) ? "ignore" : "inherit";
+  return launch.stdin === "stored" ? "stored" : laterStdin(mode);
 }
 
 /** For a task whose host went before it had saved anything. */
@@ -93,70 +93,93 @@ export function planFromStart(resumed: Resumed): Plan {
   };
 }
 
+/** What is left of the launch's prompts. `hasBegun` is false if none has been sent, nor what was piped. */
+function promptsLeft(
+  { launch, state }: Resumed,
+  stored: Argument[],
+  pointer: Pointer,
+  conversation: Conversation,
+): { hasBegun: boolean; unsent: Argument[] } {
+  const isOfAnotherSession = launch.sessionId !== undefined && launch.sessionId !== pointer.id;
+  // Over rpc, a host takes no prompt from its launch line.
+  if (state?.work.is === "done" || state?.mode === "rpc" || isOfAnotherSession) return { hasBegun: true, unsent: [] };
+  const sent = conversation.prompts.slice(launch.earlierPrompts).filter((prompt) => prompt !== undefined);
+  const unsent = unsentPrompts(promptsIn(stored, pointer.valuedOptions), sent);
+  return { hasBegun: sent.length > 0 || (unsent.length === 0 && launch.stdin === "none"), unsent };
+}
+
+function upToDateConversation(task: string, pointer: Pointer): Conversation {
+  const lastResult = lastResultIn(task, pointer.id);
+  const conversation = readConversation(pointer.file, lastResult);
+  if (!lastResult || conversation.hasEntry) return conversation;
+  throw new Refusal(
+    3,
+    `its session file is behind what was done, as after a full disk or a power cut, so finished calls would run again. Look at the work, then tell the agent where it stands with \`evenkeel resume ${task}\`.`,
+  );
+}
+
 /** Undefined if nothing is left to do. */
 export function planToCarryOn(resumed: Resumed, pointer: Pointer): Plan | undefined {
   const { task, state, launch, hostArgs } = resumed;
-  const lastResult = lastResultIn(task, pointer.id);
-  const conversation = readConversation(pointer.file, lastResult);
-  if (lastResult && !conversation.hasEntry)
-    throw new Refusal(
-      3,
-      `its session file is behind what was done, as after a full disk or a power cut, so finished calls would run again. Look at the work, then tell the agent where it stands with \`evenkeel resume ${task}\`.`,
-    );
+  const conversation = upToDateConversation(task, pointer);
   const stored = storedArguments(resumed);
-  const mode = state?.mode ?? "print";
-  const sent = sentSinceLaunch(conversation, launch);
-  const isOwed = state?.work.is !== "done" && mode !== "rpc";
-  const unsent = isOwed ? unsentPrompts(promptsIn(stored, pointer.valuedOptions), sent) : [];
-  const isFirstOwed = isOwed && sent.length === 0 && (unsent.length > 0 || launch.stdin !== "none");
-  const carryOn = !isFirstOwed && isRunUnfinished(conversation, state) ? carryOnPrompt(conversation) : undefined;
-  if (!isFirstOwed && !carryOn && unsent.length === 0) return undefined;
+  const { hasBegun, unsent } = promptsLeft(resumed, stored, pointer, conversation);
+  const carryOn = hasBegun && isRunUnfinished(conversation, state) ? carryOnPrompt(conversation) : undefined;
+  if (hasBegun && !carryOn && unsent.length === 0) return undefined;
 
+  const mode = state?.mode ?? "print";
   requireTerminal(task, mode);
   const added = argumentsOf(hostArgs, launch);
-  const isQueued = !isHeadless({ mode }) && unsent.length === 0;
-  const prompts: Argument[] = carryOn && !isQueued ? [{ is: "prompt", text: carryOn }, ...unsent] : unsent;
-  const options = optionsFor(pointer, stored, launch);
+  const queuedPrompt = !isHeadless({ mode }) && unsent.length === 0 ? carryOn : undefined;
+  const prompts: Argument[] = carryOn && !queuedPrompt ? [{ is: "prompt", text: carryOn }, ...unsent] : unsent;
   return {
     launch: withArguments(resumed, joinArguments([...stored, ...added])),
-    args: [...joinArguments(options), ...MODE_WORDS[mode], ...joinArguments([...prompts, ...added])],
+    args: [
+      ...joinArguments(optionsFor(pointer, stored, launch)),
+      ...MODE_WORDS[mode],
+      ...joinArguments([...prompts, ...added]),
+    ],
     mode,
     expectsRun: true,
     session: pointer,
-    // Both hosts wait for the end of an open stdin.
-    stdin: isFirstOwed ? firstStdin(resumed, mode) : isHeadless({ mode }) ? "ignore" : "inherit",
-    queuedPrompt: isQueued ? carryOn : undefined,
+    stdin: hasBegun ? laterStdin(mode) : firstStdin(resumed, mode),
+    queuedPrompt,
   };
 }
 
-/** Opens the session with the user's own arguments. New prompts take the place of any that were never sent. */
+function warnOfUnsent(resumed: Resumed, stored: Argument[], pointer: Pointer, conversation: Conversation): void {
+  const { unsent } = promptsLeft(resumed, stored, pointer, conversation);
+  if (unsent.length === 0) return;
+  say(
+    `warning: ${unsent.length} of its launch's prompts were never sent. A prompt of yours takes their place; \`evenkeel resume ${resumed.task} --continue\` would send them.`,
+  );
+}
+
+/** Opens the session with the user's own arguments. */
 export function planToOpen(resumed: Resumed, pointer: Pointer): Plan {
-  const { launch, hostArgs } = resumed;
+  const { state, launch, hostArgs } = resumed;
   const stored = storedArguments(resumed);
   const added = argumentsOf(hostArgs, launch);
   const mode = modeOf(hostArgs);
   const stdin = stdinFor(mode);
-  const options = optionsFor(pointer, stored, launch);
-  const plan = {
-    args: [...joinArguments(options), ...hostArgs],
-    mode,
-    expectsRun: isHeadless({ mode }),
-    session: pointer,
-    stdin,
-  };
-  if (promptsIn(added).length === 0 && stdin !== "store")
+  const prompts = promptsIn(added);
+  const hasPrompts = prompts.length > 0 || stdin === "store";
+  // A large session is read only if it must be.
+  const conversation = hasPrompts || state?.work.is !== "done" ? readConversation(pointer.file) : undefined;
+  if (conversation) warnOfUnsent(resumed, stored, pointer, conversation);
+
+  const args = [...joinArguments(optionsFor(pointer, stored, launch)), ...hostArgs];
+  // A slash command need not ask the model anything.
+  const expectsRun = isHeadless({ mode }) && prompts.some((one) => "text" in one && !one.text.startsWith("/"));
+  const plan = { args, mode, expectsRun, session: pointer, stdin };
+  if (!hasPrompts)
     return {
       ...plan,
       launch: withArguments(resumed, joinArguments([...stored, ...lastingOptions(added, PROFILES[launch.host])])),
     };
-
-  const conversation = readConversation(pointer.file);
-  const unsent = unsentPrompts(promptsIn(stored, pointer.valuedOptions), sentSinceLaunch(conversation, launch));
-  if (unsent.length > 0 && resumed.state?.work.is !== "done")
-    say(`warning: ${unsent.length} of the earlier launch's prompts were never sent, and yours take their place.`);
-  const earlierPrompts = conversation.prompts.length;
+  const counted = { earlierPrompts: conversation?.prompts.length ?? 0, sessionId: pointer.id };
   return {
     ...plan,
-    launch: { ...withArguments(resumed, plan.args), earlierPrompts, stdin: stdin === "store" ? "lost" : "none" },
+    launch: { ...withArguments(resumed, args), ...counted, stdin: stdin === "store" ? "lost" : "none" },
   };
 }

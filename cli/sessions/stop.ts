@@ -1,6 +1,7 @@
 // evenkeel stop
 import { endProcess } from "../../shared/state/end-process.ts";
 import { isAlive } from "../../shared/state/processes.ts";
+import { attempt } from "../../shared/state/read.ts";
 import { unreportedExit } from "../../shared/task/owners.ts";
 import { hasLeft } from "../../shared/task/state.ts";
 import { readTaskState, updateTask } from "../../shared/task/store.ts";
@@ -37,11 +38,16 @@ async function stopTask(task: string, assumeDead: boolean | undefined): Promise<
   if (panel) throw new Refusal(3, `${task} is its panel's to stop. Use \`evenkeel panel cancel ${panel}\`.`);
   if (presence === "unknown" && !hasLeft(state.owner) && !assumeDead) throw outOfSight(task, state.owner.id);
   // It is marked first, so that nothing takes the end of its host for a crash.
-  const marked = updateTask(task, (latest) => [...unreportedExit(task, latest), { type: "stop" }]);
-  if (marked?.work.is !== "stopped") return { task, action: "none" };
+  try {
+    updateTask(task, (latest) => [...unreportedExit(task, latest), { type: "stop" }]);
+  } catch (error) {
+    // On a full disk the stop holds all the same.
+    if (readTaskState(task)?.work.is !== "stopped") throw error;
+  }
+  if (readTaskState(task)?.work.is !== "stopped") return { task, action: "none" };
   await endOwner(task);
   await endToolProcesses(task);
-  updateTask(task, ({ owner }) => (owner.is === "stopping" ? [{ type: "exited" }] : []));
+  attempt(() => updateTask(task, ({ owner }) => (owner.is === "stopping" ? [{ type: "exited" }] : [])));
   return { task, action: "stopped" };
 }
 

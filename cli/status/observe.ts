@@ -86,7 +86,7 @@ export function observeTasks({ task: named, recordFile, recorded }: Query): Obse
       task,
       presence,
       panel,
-      session: session === NOT_WRITTEN ? undefined : session,
+      sessionProblem: session === NOT_WRITTEN ? undefined : session,
       obstacle: mayNeedRestart ? obstacleTo(task, panel, pointer !== undefined && !session) : undefined,
     });
     return { ...assessment, task, stored, presence, pointer, session, panel };

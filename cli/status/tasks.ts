@@ -119,9 +119,10 @@ function statusOf({
 }
 
 /** Worth knowing, and needing nobody. */
-export function hasNotice({ state, drift, notice, interrupted, attention }: TaskStatus): boolean {
+export function hasNotice({ state, drift, notice, interrupted, attention, alertError }: TaskStatus): boolean {
   const isOver = state === "ended" || state === "dead" || state === "stopped";
-  return state === "waiting" || (interrupted && !attention) || (!isOver && Boolean(drift || notice));
+  const passesByItself = state === "waiting" || (interrupted && !attention);
+  return passesByItself || Boolean(alertError) || (!isOver && Boolean(drift || notice));
 }
 
 function rankOf(status: TaskStatus): number {

@@ -90,7 +90,7 @@ export default defineExtension("live-model", (setup) => {
     termination.onExit = isHeadless(ctx) ? reportExit : undefined;
   });
   host.onRun((ctx) => {
-    session.see({ type: "run", isHeadless: isHeadless(ctx) });
+    session.see({ type: "run" });
     if (!termination.signal) session.report({ type: "run", mode: ctx.mode });
   });
   host.onRequest(() => {
@@ -108,8 +108,10 @@ export default defineExtension("live-model", (setup) => {
   });
   host.onCallFinished((_, call) => {
     session.see({ type: "call", call });
-    const followsRestart = Boolean(session.state()?.restarts.withoutProgress);
-    if (followsRestart && !termination.signal) session.report({ type: "call-finished", digest: digestOf(call) });
+    if (termination.signal) return;
+    const digest = session.state()?.restarts.withoutProgress ? digestOf(call) : undefined;
+    const unapprovedTool = call.effect === "needed_approval" ? call.name : undefined;
+    session.report({ type: "call-finished", digest, unapprovedTool });
   });
   host.onCompacted((_, { compactionEntry }) =>
     note({ event: "compacted", detail: `from ${compactionEntry.tokensBefore} tokens` }),

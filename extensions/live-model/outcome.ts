@@ -8,12 +8,11 @@ function failed(kind: string, error: string): Failure {
 
 /** `safe` makes a provider's error fit to store. */
 export function outcomeOfRun(view: View, isHeadless: boolean, safe: (error: string) => string): Outcome {
-  const { ending, outage, unapprovedTool } = view;
+  const { ending, outage } = view;
   switch (ending.is) {
     case "answered":
     case "handed_in":
-      if (!unapprovedTool) return { is: "done" };
-      return failed("approval", `its last call of ${unapprovedTool} needed an approval, and nobody could give one`);
+      return { is: "done" };
     case "output_limit":
       return failed("output_limit", "its last reply was cut short by the model's output limit");
     case "error":

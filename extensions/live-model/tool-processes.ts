@@ -4,6 +4,7 @@ import type { Host } from "../../shared/hosts/host.ts";
 import { childPids, identify } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import type { TaskEvent } from "../../shared/task/events.ts";
+import { senderPids } from "../../shared/task/raise.ts";
 
 const FIRST_LOOK_MS = 25;
 const LONGEST_PAUSE_MS = 250;
@@ -14,7 +15,9 @@ export function reportToolProcesses(host: Host, isTask: () => boolean, report: (
 
   function lookAfter(pauseMs: number, earlier: number[]): void {
     timer = setTimeout(() => {
-      const processes = childPids().flatMap((pid) => (earlier.includes(pid) ? [] : identify(pid)));
+      const processes = childPids().flatMap((pid) =>
+        earlier.includes(pid) || senderPids().has(pid) ? [] : identify(pid),
+      );
       attempt(() => report({ type: "tool-processes", processes }));
       lookAfter(Math.min(pauseMs * 2, LONGEST_PAUSE_MS), earlier);
     }, pauseMs).unref();

@@ -29,15 +29,13 @@ export interface View {
   /** Of the last request that failed. */
   failureKind?: string;
   ending: Ending;
-  /** The last tool call, if it was refused for want of an approval. */
-  unapprovedTool?: string;
 }
 
 export type Change =
   | Signal
   | { type: "model"; model: SessionModel }
   | ({ type: "served"; identity: Identity } & Served)
-  | { type: "run"; isHeadless: boolean }
+  | { type: "run" }
   | { type: "request" }
   | { type: "reply"; stopReason?: string; error?: string }
   | { type: "call"; call: FinishedCall };
@@ -63,11 +61,10 @@ function afterReply(view: View, stopReason: string | undefined, error = "unknown
   };
 }
 
-function afterCall(view: View, { name, effect }: FinishedCall): View {
-  const unapprovedTool = effect === "needed_approval" ? name : undefined;
-  if (effect === "ends_run") return { ...view, unapprovedTool, ending: { is: "handed_in" } };
+function afterCall(view: View, { effect }: FinishedCall): View {
+  if (effect === "ends_run") return { ...view, ending: { is: "handed_in" } };
   // Some providers say `stop` of a reply that calls a tool.
-  return { ...view, unapprovedTool, ending: view.ending.is === "answered" ? UNANSWERED : view.ending };
+  return { ...view, ending: view.ending.is === "answered" ? UNANSWERED : view.ending };
 }
 
 export function advance(view: View, change: Change): View {
@@ -78,8 +75,7 @@ export function advance(view: View, change: Change): View {
     case "served":
       return { ...view, served: change };
     case "run":
-      // In a headless launch, a later prompt does not make up for a refused call.
-      return { ...view, ending: UNANSWERED, unapprovedTool: change.isHeadless ? view.unapprovedTool : undefined };
+      return { ...view, ending: UNANSWERED };
     case "request":
       // Another request means that the last failure was recovered from.
       return ending.is === "error" && !ending.isFinal ? { ...view, ending: UNANSWERED } : view;

@@ -15,7 +15,8 @@ import { isAnotherLiveProcess, thisProcess } from "../../shared/state/processes.
 import { attempt } from "../../shared/state/read.ts";
 import { claimAssignment } from "../../shared/task/assignment.ts";
 import { readLaunch, writeLaunch } from "../../shared/task/launch.ts";
-import { ownLaunch } from "./own-launch.ts";
+import { readTaskState } from "../../shared/task/store.ts";
+import { joinedLaunch, ownLaunch } from "./own-launch.ts";
 import { sendQueuedPrompts } from "./queued-prompts.ts";
 
 /** A tool result that is further back than this has been marked at an earlier request. */
@@ -34,6 +35,12 @@ function refuseLookalike(task: string, live: string | undefined): void {
   );
 }
 
+/** Whether a launcher has started this process, and so has stored its launch. One of `resume --print` has none. */
+function hasLauncher(task: string): boolean {
+  const owner = isLaunched(task) ? readTaskState(task)?.owner : undefined;
+  return owner !== undefined && (owner.launcher !== undefined || owner.id.pid === process.pid);
+}
+
 function markNewestResult(task: string, { sessionManager }: Context): void {
   let looked = 0;
   for (const { id, message } of newestFirst(sessionManager)) {
@@ -48,13 +55,18 @@ export default defineExtension("session-pointer", (setup) => {
   const self = processState<{ role: Role }>("pointer", () => ({ role: { is: "undecided" } }));
   let isOpen = false;
 
+  function storeLaunch(task: string, ctx: Context): void {
+    const isReopened = claimAssignment().reopened !== undefined || isLaunched(task);
+    const earlier = readLaunch(task);
+    if (!isReopened) writeLaunch(task, ownLaunch(setup, ctx));
+    else if (earlier) writeLaunch(task, joinedLaunch(earlier, setup, ctx));
+  }
+
   function decideRole(task: string, ctx: Context): Role {
     refuseLookalike(task, liveModel(ctx));
     if (isAnotherLiveProcess(validPointer(task)?.owner)) return { is: "not the owner" };
     const { reopened } = claimAssignment();
-    // Reading a launch that an earlier release kept in the pointer, and storing it, keeps it when the pointer is replaced.
-    const launch = isLaunched(task) ? undefined : reopened ? readLaunch(task) : ownLaunch(setup, ctx);
-    if (launch) tryWrite(ctx, () => writeLaunch(task, launch));
+    if (!hasLauncher(task)) tryWrite(ctx, () => storeLaunch(task, ctx));
     return { is: "owner", dir: reopened?.dir };
   }
 

@@ -11,14 +11,22 @@ import { isCredentialFlag, rememberKey } from "../text/secrets.ts";
 /** An error quotes the start of a request, or its end. Looking only there keeps a failover quick in any session. */
 const FIRST_ENTRIES = 12;
 const LAST_ENTRIES = 60;
-const MESSAGE_CHARS = 20_000;
+/** Of each end of a long message. */
+const END_CHARS = 10_000;
 const MOST_CHARS = 200_000;
 /** Asking for a key may run a command or refresh a login. */
 const KEY_PATIENCE_MS = 2000;
 
 function wordsIn(message: Message): string {
   const calls = Array.isArray(message.content) ? message.content.flatMap((block) => block.arguments ?? []) : [];
-  return `${textOf(message)} ${calls.map((call) => JSON.stringify(call)).join(" ")}`.slice(0, MESSAGE_CHARS);
+  const words = `${textOf(message)} ${calls.map((call) => JSON.stringify(call)).join(" ")}`;
+  return words.length > 2 * END_CHARS ? `${words.slice(0, END_CHARS)} ${words.slice(-END_CHARS)}` : words;
+}
+
+/** What was typed follows what was piped or attached, so a prompt's last line counts as a prompt too. */
+function typedIn(message: Message): string[] {
+  const text = textOf(message).trimEnd();
+  return [text, text.slice(text.lastIndexOf("\n") + 1)];
 }
 
 export function quotableConversation({ sessionManager }: Context): Conversation {
@@ -27,7 +35,10 @@ export function quotableConversation({ sessionManager }: Context): Conversation 
   const messages = entries.flatMap(({ message }) => message ?? []);
   const prompts = messages.filter(({ role }) => role === "user");
   const others = messages.filter(({ role }) => role !== "user" && role !== "system");
-  return { text: [...prompts, ...others].map(wordsIn).join("\n").slice(0, MOST_CHARS), prompts: prompts.map(textOf) };
+  return {
+    text: [...prompts, ...others].map(wordsIn).join("\n").slice(0, MOST_CHARS),
+    prompts: prompts.flatMap(typedIn),
+  };
 }
 
 /** The key that the session has with a provider. It is masked from then on. */

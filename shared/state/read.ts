@@ -11,6 +11,16 @@ export function attempt<T>(action: () => T): T | undefined {
   }
 }
 
+/** Whether `action` ran without throwing. */
+export function succeeds(action: () => unknown): boolean {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Does not wait on a pipe that stands where a file should. */
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;
 export const READ_NO_LINK = READ | constants.O_NOFOLLOW;

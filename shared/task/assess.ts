@@ -23,7 +23,7 @@ export interface Observed {
   clock: Clock;
   timerRanAt?: number;
   /** Why its session could not be resumed. */
-  session?: string;
+  sessionProblem?: string;
   /** Why its launch could not be repeated without a person. */
   obstacle?: string;
   /** The panel that it is a member of. */
@@ -64,12 +64,12 @@ function isLeftToTimer({ since }: TaskState, restart: Restart | undefined, { clo
 }
 
 function nextCommand(state: TaskState, label: Label, attention: boolean, observed: Observed): string | undefined {
-  const { task, panel, session } = observed;
+  const { task, panel, sessionProblem } = observed;
   const { work, owner, facts, alerts } = state;
   if (panel) return `evenkeel panel status ${panel}`;
   if (facts.problem && !hasLeft(owner)) return "evenkeel check";
   if (facts.cwd) return label === "dead" ? `evenkeel retire ${task} --force` : undefined;
-  if (session) return `evenkeel resume ${task}`;
+  if (sessionProblem) return `evenkeel resume ${task}`;
   if (hasLeft(owner) && ["cut_off", "failed", "stopped"].includes(work.is)) return `evenkeel resume ${task} --continue`;
   if (alerts.error) return "evenkeel check --alert";
   if (facts.notice) return `evenkeel status ${task}`;
@@ -78,13 +78,13 @@ function nextCommand(state: TaskState, label: Label, attention: boolean, observe
 }
 
 export function assess(stored: TaskState, observed: Observed): Assessment {
-  const { presence, clock, session } = observed;
+  const { presence, clock, sessionProblem } = observed;
   const state = presence === "dead" ? reduce(stored, { type: "exited" }, clock) : stored;
   const label = labelOf(state, observed);
   const restart = restartDecision(state, observed, clock.at);
   const ofWork = workIncident(state, label, clock.uptimeMs);
   // The alert for the work also says what is wrong with the session.
-  const all = ofWork ? [ofWork, ...otherIncidents(state, undefined)] : otherIncidents(state, session);
+  const all = ofWork ? [ofWork, ...otherIncidents(state, undefined)] : otherIncidents(state, sessionProblem);
   const incidents = label === "stopped" ? [] : all;
 
   const untold = incidents.filter(({ key }) => !state.alerts.told.includes(key));
@@ -96,7 +96,7 @@ export function assess(stored: TaskState, observed: Observed): Assessment {
 
   const needsPerson = (one: Incident): boolean =>
     one.event === "substituted" ? state.facts.drift === "other" : !(one === ofWork && isWithTimer);
-  const attention = incidents.some(needsPerson) || (label !== "stopped" && state.alerts.error !== undefined);
+  const attention = incidents.some(needsPerson);
   return {
     state,
     label,

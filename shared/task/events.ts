@@ -7,7 +7,7 @@ export interface Launched {
   type: "launched";
   launcher: ProcessId;
   mode: Mode;
-  /** Whether it has work to do, as against opening the session for a person. */
+  /** Whether it is known to have a prompt for the model. */
   expectsRun: boolean;
   isByTimer: boolean;
   facts: SessionFacts;
@@ -45,7 +45,8 @@ type FromHost =
   | { type: "wait-over" }
   | { type: "answered" }
   | { type: "tool-processes"; processes: ProcessId[] }
-  | { type: "call-finished"; digest: string }
+  /** The digest is needed only after a restart. */
+  | { type: "call-finished"; digest?: string; unapprovedTool?: string }
   | { type: "settled"; outcome: Outcome; mode: Mode }
   /** Something for the history alone, such as a hop. */
   | { type: "noted"; entry: NewHistoryEvent };

@@ -18,18 +18,19 @@ export function failedExit(kind: "launch" | "host", code: number | undefined): F
 function afterKill(state: TaskState, { code, signal }: Exited): Outcome {
   const { work } = state;
   if (isOutcome(work)) return work;
-  if (work.is === "starting" && !work.expectsRun && work.before) return work.before;
+  if (work.is === "starting" && !work.expectsRun && !work.isHeadless && work.before) return work.before;
   if (signal === "SIGINT" || code === SIGINT_CODE) return { is: "stopped" };
+  if (work.is === "exiting" && work.outcome.is === "failed") return work.outcome;
   return { is: "cut_off", was: storedLabel(state) };
 }
 
 function withoutRun(work: Extract<Work, { is: "starting" }>, code: number | undefined, now: number): Outcome {
-  const { before, expectsRun, isByTimer } = work;
+  const { before, isHeadless, expectsRun, isByTimer } = work;
   if (before?.is === "stopped" && !expectsRun) return before;
   // What keeps a host from starting just after a reboot often passes, so the timer keeps its other tries.
   if (code !== 0) return { ...failedExit("launch", code), ...(isByTimer && { retryAt: now }) };
-  if (before) return before;
-  if (!expectsRun) return { is: "done" };
+  if (before && (before.is !== "done" || !expectsRun)) return before;
+  if (!isHeadless && !expectsRun) return { is: "done" };
   return { is: "failed", kind: "no_reply", error: "the host exited without asking the model anything" };
 }
 

@@ -33,11 +33,11 @@ export function workIncident(state: TaskState, label: Label, uptimeMs: number): 
   return isLong ? incident("waiting", outage.sinceUptimeMs) : undefined;
 }
 
-/** What is wrong beside the work. `session` is why the session could not be resumed. */
-export function otherIncidents({ facts, owner, alerts }: TaskState, session: string | undefined): Incident[] {
+/** What is wrong beside the work. `sessionProblem` is why the session could not be resumed. */
+export function otherIncidents({ facts, owner, alerts }: TaskState, sessionProblem: string | undefined): Incident[] {
   const incidents: Incident[] = [];
   if (alerts.substitute) incidents.push(incident("substituted", alerts.substitute));
   if (facts.problem && !hasLeft(owner)) incidents.push(incident("policy", facts.problem));
-  if (session) incidents.push(incident("session", session));
+  if (sessionProblem) incidents.push(incident("session", sessionProblem));
   return incidents;
 }

@@ -26,6 +26,8 @@ const Launch = Type.Object({
   stdin: Type.Union([Type.Literal("none"), Type.Literal("stored"), Type.Literal("lost")]),
   /** How many prompts the session had before those in `args`. */
   earlierPrompts: Type.Integer({ minimum: 0 }),
+  /** The session that those were counted in. The first launch comes before its session. */
+  sessionId: Type.Optional(Type.String()),
   /** The variables that choose the host's configuration. */
   env: Type.Record(Type.String(), Type.String()),
   policy: Type.Optional(Path),

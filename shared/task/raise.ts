@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { commandLine } from "../command-line.ts";
 import type { Policy } from "../policy/load.ts";
+import { processState } from "../process-state.ts";
 import type { Alert } from "../state/alerts.ts";
 import { isLeased, readLock, takeLease } from "../state/lock.ts";
 import { statePath } from "../state/paths.ts";
@@ -21,6 +22,7 @@ const SHARED_FACTS = ["model", "recorded", "kind", "error", "reason", "until", "
 export interface IncidentAlert {
   alert: Alert;
   key: string;
+  episode: number;
   /** Names the incident among all on this machine. */
   identity: string;
 }
@@ -30,20 +32,26 @@ export function alertFor(
   state: TaskState,
   { event, key }: Incident,
   policy: Policy,
-  session?: string,
+  sessionProblem?: string,
 ): IncidentAlert {
   const known = { activity: state.progress.activity, ...recordFacts(state) };
   const facts = Object.fromEntries(SHARED_FACTS.flatMap((name) => (known[name] ? [[name, oneLine(known[name])]] : [])));
   if (event === "substituted" && state.alerts.substitute) facts.model = state.alerts.substitute;
-  if (session) facts.session = session;
+  if (sessionProblem) facts.session = sessionProblem;
   if (event === "waiting" && state.outage) facts.class = state.outage.className;
   const { command } = policy.alerts;
   const folder = policy.file && dirname(policy.file);
   return {
     alert: { version: 1, command, folder, task, event, at: timestamp(Date.now()), facts },
     key,
+    episode: state.alerts.episode,
     identity: [statePath(), task, state.owner.id.start, key].join(" "),
   };
+}
+
+/** The senders that this process has started. */
+export function senderPids(): Set<number> {
+  return processState("sender-pids", () => new Set<number>());
 }
 
 function spawnSender(env: Record<string, string | undefined>): number | undefined {
@@ -56,6 +64,7 @@ function spawnSender(env: Record<string, string | undefined>): number | undefine
     env: { ...process.env, EVENKEEL_HOME: statePath(), ...env },
   });
   child.on("error", () => undefined).unref();
+  if (child.pid) senderPids().add(child.pid);
   return child.pid;
 }
 

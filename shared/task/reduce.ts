@@ -37,7 +37,8 @@ function withRestartCounted(state: TaskState, clock: Clock): TaskState {
 function exited(state: TaskState, exit: Exited, clock: Clock): TaskState {
   const { owner, work } = state;
   // The host and its launcher both report an exit. The second report can only add that the code was not 0.
-  if (hasLeft(owner) && (work.is !== "done" || owner.is === "killed" || wasKilled(exit))) return state;
+  const mayAddCode = owner.is === "exited" && work.is === "done" && !wasKilled(exit);
+  if (hasLeft(owner) && !mayAddCode) return state;
   return {
     ...state,
     work: outcomeOfExit(state, exit, clock.at),
@@ -57,7 +58,7 @@ function launched(earlier: TaskState, launch: Launched, clock: Clock): TaskState
   const before = isOutcome(state.work) && !isFirst ? state.work : undefined;
   const starting: TaskState = {
     ...state,
-    work: { is: "starting", expectsRun, isByTimer, before },
+    work: { is: "starting", isHeadless: isHeadless({ mode }), expectsRun, isByTimer, before },
     owner: { is: "starting", id: launcher, launcher },
     mode: expectsRun || isFirst ? mode : state.mode,
     progress: { ...clock, activity },
@@ -65,34 +66,39 @@ function launched(earlier: TaskState, launch: Launched, clock: Clock): TaskState
     facts: { ...facts, pointer: state.facts.pointer },
   };
   if (isByTimer) return withRestartCounted(starting, clock);
-  return expectsRun ? withFreshStart({ ...starting, alerts: { ...state.alerts, substitute: undefined } }) : starting;
+  if (!expectsRun) return starting;
+  return withFreshStart({ ...starting, unapprovedTool: undefined, alerts: { ...state.alerts, substitute: undefined } });
+}
+
+/** The same host has gone to another session, or has reloaded its extensions. */
+function switchedSession(state: TaskState, mode: Mode): TaskState {
+  const endsRun = !isHeadless({ mode }) && (state.work.is === "running" || state.work.is === "waiting");
+  return { ...state, work: endsRun ? { is: "aborted" } : state.work, isBlocked: false };
 }
 
 function opened(earlier: TaskState, host: ProcessId, mode: Mode, clock: Clock): TaskState {
   const { owner, facts } = earlier;
   if (owner.is === "stopping") return { ...earlier, owner: { is: "stopping", id: host } };
-  const isAnotherSession = owner.is === "open" && owner.id.pid === host.pid && owner.id.start === host.start;
-  const expectsRun = isHeadless({ mode });
-  if (isAnotherSession) {
-    const wasRunning = !expectsRun && (earlier.work.is === "running" || earlier.work.is === "waiting");
-    return { ...earlier, work: wasRunning ? { is: "aborted" } : earlier.work, isBlocked: false };
-  }
-  const byHand: Launched = {
+  if (owner.is === "open" && owner.id.pid === host.pid && owner.id.start === host.start)
+    return switchedSession(earlier, mode);
+  // A host that evenkeel did not start is its own launcher.
+  const own: Launched = {
     type: "launched",
     launcher: host,
     mode,
-    expectsRun,
+    expectsRun: false,
     isByTimer: false,
     facts,
     activity: "starting",
   };
   const state: TaskState = {
-    ...(owner.is === "starting" ? earlier : launched(earlier, byHand, clock)),
+    ...(owner.is === "starting" ? earlier : launched(earlier, own, clock)),
     owner: { is: "open", id: host },
   };
   const { work } = state;
   if (work.is !== "starting" || work.expectsRun) return state;
-  if (expectsRun) return { ...state, mode, work: { ...work, expectsRun } };
+  if (isHeadless({ mode }))
+    return { ...state, mode: work.before ? state.mode : mode, work: { ...work, isHeadless: true } };
   return { ...state, work: work.before ?? { is: "done" } };
 }
 
@@ -104,8 +110,9 @@ function withFacts(state: TaskState, facts: SessionFacts): TaskState {
 function run(state: TaskState, mode: Mode, clock: Clock): TaskState {
   if (state.work.is === "running" || state.owner.is === "stopping") return state;
   const running = withWork({ ...state, mode, lastRun: "unfinished" }, { is: "running" }, "model", clock);
-  // A run that follows no launch and no timer was asked for by a person.
-  return isOutcome(state.work) ? withFreshStart(running) : running;
+  // A run that no launch and no timer has asked for is a person's.
+  const isNewWork = isOutcome(state.work) || (state.work.is === "starting" && !state.work.expectsRun);
+  return isNewWork ? withFreshStart({ ...running, unapprovedTool: undefined }) : running;
 }
 
 function progressed(state: TaskState, activity: string, agoMs: number, clock: Clock): TaskState {
@@ -129,14 +136,24 @@ function waiting(state: TaskState, event: Waiting, clock: Clock): TaskState {
   return withWork({ ...state, outage }, { is: "waiting", until, untilUptimeMs, kind, reason }, "wait", clock);
 }
 
-function callFinished(state: TaskState, digest: string): TaskState {
+function callFinished(state: TaskState, digest: string | undefined): TaskState {
   const { restarts } = state;
-  if (restarts.withoutProgress === 0 || restarts.calls.includes(digest)) return state;
+  if (!digest || restarts.withoutProgress === 0 || restarts.calls.includes(digest)) return state;
   return withFreshStart({ ...state, restarts: { ...restarts, calls: withNewest(restarts.calls, digest, MOST_CALLS) } });
 }
 
-function settled(earlier: TaskState, outcome: Outcome, mode: Mode, clock: Clock): TaskState {
-  if (earlier.owner.is === "stopping") return earlier;
+function unapproved(tool: string): Outcome {
+  return {
+    is: "failed",
+    kind: "approval",
+    error: `its last call of ${tool} needed an approval, and nobody could give one`,
+  };
+}
+
+function settled(earlier: TaskState, reported: Outcome, mode: Mode, clock: Clock): TaskState {
+  const { owner, unapprovedTool } = earlier;
+  if (owner.is === "stopping") return earlier;
+  const outcome = reported.is === "done" && unapprovedTool ? unapproved(unapprovedTool) : reported;
   const isAnswered = outcome.is === "done";
   const state: TaskState = {
     ...(isAnswered ? withFreshStart(earlier) : earlier),
@@ -183,7 +200,7 @@ function next(state: TaskState, event: TaskEvent, clock: Clock): TaskState {
     case "tool-processes":
       return { ...state, toolProcesses: event.processes };
     case "call-finished":
-      return callFinished(state, event.digest);
+      return callFinished({ ...state, unapprovedTool: event.unapprovedTool }, event.digest);
     case "settled":
       return hasLeft(owner) ? state : settled(state, event.outcome, event.mode, clock);
     case "noted":
@@ -193,7 +210,7 @@ function next(state: TaskState, event: TaskEvent, clock: Clock): TaskState {
       return stop(state);
     case "prompted": {
       if (work.is !== "failed" || hasLeft(owner)) return state;
-      const starting: Work = { is: "starting", expectsRun: true, isByTimer: true, before: work };
+      const starting: Work = { is: "starting", isHeadless: false, expectsRun: true, isByTimer: true, before: work };
       return withWork(withRestartCounted(state, clock), starting, "starting", clock);
     }
     case "not-started":

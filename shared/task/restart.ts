@@ -23,11 +23,11 @@ function dueAt({ work, restarts }: TaskState, now: number): number {
 
 /**
  * Undefined if the task needs nothing of the timer. `obstacle` is what would keep its launch from being repeated, and
- * `session` is what is wrong with its session.
+ * `sessionProblem` is what is wrong with its session.
  */
 export function restartDecision(
   state: TaskState,
-  { presence, obstacle, session }: { presence: Presence; obstacle?: string; session?: string },
+  { presence, obstacle, sessionProblem }: { presence: Presence; obstacle?: string; sessionProblem?: string },
   now: number,
 ): Restart | undefined {
   const { work, owner, mode } = state;
@@ -36,7 +36,7 @@ export function restartDecision(
   if (work.is === "stopped") return undefined;
   if (isOpen && presence === "unknown") return leave("its owner cannot be seen from here");
   if (work.is !== "failed" && (work.is !== "cut_off" || isOpen)) return undefined;
-  if (session) return leave(session);
+  if (sessionProblem) return leave(sessionProblem);
   if (work.is === "failed" && !work.retryAt) return leave("waiting will not mend its failure");
   if (hasGivenUp(state)) return leave(`${MOST_RESTARTS} restarts brought no progress`);
   // A headless task that is open is being looked at by a person.

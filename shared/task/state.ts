@@ -31,6 +31,8 @@ const Work = Type.Union([
   /** From a launch until its first run, or until a session that only waits for a prompt is open. */
   Type.Object({
     is: Type.Literal("starting"),
+    isHeadless: Type.Boolean(),
+    /** It was given a prompt, so to exit with no run is a failure. */
     expectsRun: Type.Boolean(),
     isByTimer: Type.Boolean(),
     before: Type.Optional(Outcome),
@@ -91,6 +93,8 @@ const TaskState = Type.Object({
   mode: Type.Optional(Mode),
   /** How far its last run got. A session file cannot show that background work was still awaited. */
   lastRun: Type.Optional(Type.Union([Type.Literal("unfinished"), Type.Literal("answered")])),
+  /** The last tool call, if it was refused for want of an approval. */
+  unapprovedTool: Type.Optional(Type.String()),
   /** When its label last changed. */
   since: EpochMs,
   progress: Type.Object({ at: EpochMs, uptimeMs: Type.Number(), activity: Type.String() }),

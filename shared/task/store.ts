@@ -1,5 +1,5 @@
 // The one reader and the one writer of a task's state. The record and the history are derived here, so they agree.
-import { existsSync, statSync } from "node:fs";
+import { existsSync, lstatSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { type Clock, readClock } from "../state/clock.ts";
 import { appendHistory, type NewHistoryEvent } from "../state/history.ts";
 import { isLeased, type Lock, readLock, releaseLock, takeLease } from "../state/lock.ts";
@@ -20,6 +20,8 @@ import { isTaskState, type TaskState } from "./state.ts";
 /** A write takes a millisecond, so a writer that holds the lease this long is frozen. */
 const LEASE_MS = 2000;
 const POLL_MS = 2;
+/** A stop must hold even if it cannot be stored. This is a symlink, which a full disk still takes. */
+const UNSTORED_STOP = "unstored-stop";
 function hasFiles(task: string): boolean {
   const isLocked = readLock(taskPath(task, "lock")).turn > 0;
   return isLocked || listFolder(taskPath(task)).some((name) => !/^(lock|state\.lock|.*\.json\.\d+)$/.test(name));
@@ -35,14 +37,31 @@ function stateFromEarlierFiles(task: string, recordFile: string | undefined, clo
   return stateOfUnknownTask(pointer, attempt(() => statSync(taskPath(task)).mtimeMs) ?? clock.at, clock);
 }
 
-/** Undefined if there is no such task. `recordFile` is where a supervisor has asked for its record. */
-export function readTaskState(task: string, recordFile?: string): TaskState | undefined {
+function storedState(task: string, recordFile: string | undefined): TaskState | undefined {
   const stored = readJson(taskPath(task, "state.json"), isTaskState);
   if (stored && !stored.isFromRecord) return stored;
   const derived = stateFromEarlierFiles(task, recordFile, readClock());
   if (!derived || !stored) return derived;
   const told = [...new Set([...derived.alerts.told, ...stored.alerts.told])];
   return { ...derived, alerts: { ...stored.alerts, told, substitute: derived.alerts.substitute } };
+}
+
+/** Undefined if there is no such task. `recordFile` is where a supervisor has asked for its record. */
+export function readTaskState(task: string, recordFile?: string): TaskState | undefined {
+  const state = storedState(task, recordFile);
+  const hasUnstoredStop = attempt(() => lstatSync(taskPath(task, UNSTORED_STOP), { throwIfNoEntry: false }));
+  return state && hasUnstoredStop ? reduce(state, { type: "stop" }, readClock()) : state;
+}
+
+function writeState(task: string, state: TaskState, isStop: boolean): void {
+  const mark = taskPath(task, UNSTORED_STOP);
+  try {
+    writeJson(taskPath(task, "state.json"), state, { durable: isStop });
+    rmSync(mark, { force: true });
+  } catch (error) {
+    if (isStop) attempt(() => symlinkSync("stop", mark));
+    throw error;
+  }
 }
 
 function waitForLease(task: string): Lock {
@@ -78,7 +97,11 @@ function applyEvents(task: string, before: TaskState, events: TaskEvent[], optio
     history.push(...historyEvents(state, event, after));
     state = after;
   }
-  writeJson(taskPath(task, "state.json"), state, { durable: events.some(({ type }) => type === "stop") });
+  writeState(
+    task,
+    state,
+    events.some(({ type }) => type === "stop"),
+  );
   // A session with no task name leaves nothing behind.
   if (!state.facts.cwd) for (const entry of history) attempt(() => appendHistory(task, entry));
   try {

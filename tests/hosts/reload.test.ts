@@ -56,9 +56,9 @@ describe.each(HOSTS)("on %s", (host) => {
   test("/reload keeps the task, its primary and its stand-in, and failover goes on working", async () => {
     const { rig, tui } = await onItsStandIn(host, BAD_KEY);
     for (const _ of [1, 2]) {
-      const before = rig.read("home/.local/state/evenkeel/tasks/t/live-model");
+      const before = (await events(rig)).length;
       await tui.enter("/reload");
-      await until(() => rig.read("home/.local/state/evenkeel/tasks/t/live-model") !== before, tui.screen);
+      await until(async () => (await events(rig)).length > before, tui.screen);
       await until(async () => /reloaded/i.test(await tui.screen()), tui.screen);
     }
     await expectSameTask(rig, tui);

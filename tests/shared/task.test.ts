@@ -224,3 +224,9 @@ test("a stop wins over a restart that the timer had already decided on, and over
   const { state } = running().report({ type: "stop" }).settle(DONE).run().exit({ code: 0 });
   expect([state.work, hasLeft(state.owner)]).toEqual([{ is: "stopped" }, true]);
 });
+
+test("a call that needed an approval is not forgotten over a kill, before or after the last reply", () => {
+  const refused = () => running().report({ type: "call-finished", unapprovedTool: "bash" });
+  expect(refused().settle(DONE).exit({ signal: "SIGKILL" }).state.work.kind).toBe("approval");
+  expect(refused().exit().timer().open().run().settle(DONE).exit({ code: 0 }).state.work.kind).toBe("approval");
+});

@@ -41,6 +41,8 @@ test.each(HOSTS)(
 
 test("a task that omp finished in memory on a full disk is left to a person, and no call runs again", async () => {
   const rig = await setUpAlerts();
+  // The limit is inherited, and the alert command's own disk is not full.
+  rig.policy({ alerts: { command: ["sh", "-c", 'ulimit -f unlimited; exec "$@"', "sh", ...rig.alertCommand] } });
   const survive = rig.write("survive.mjs", 'process.on("SIGXFSZ", () => {}); export default () => {};');
   const fillDisk = async () => {
     for (const pid of [rig.record().pid, worker.child.pid])
@@ -54,4 +56,19 @@ test("a task that omp finished in memory on a full disk is left to a person, and
   expect(await statusOf(rig)).toMatchObject({ state: "failed", attention: true });
   expect([rig.read("work/log"), rig.requests.length]).toEqual(["first\nsecond\n", 3]);
   await until(() => rig.events().some(({ error }) => /behind what was done|is corrupt/.test(error)));
+});
+
+test("a stop on a full disk ends the host, and holds once there is room", async () => {
+  const rig = await setUp();
+  rig.script(A, { end: "stall" });
+  const worker = startTask(rig, "pi");
+  await until(() => rig.requests.length);
+  for (const pid of [rig.record().pid, worker.child.pid]) await rig.run(["prlimit", "--pid", `${pid}`, "--fsize=100"]);
+  expect((await rig.run(["prlimit", "--fsize=100", ...rig.cliCommand(["stop", "t"])])).code).toBe(0);
+  await worker.finished;
+  expect([await runTimer(rig), rig.record().state, rig.requests.length]).toEqual([
+    "No task needs resuming.\n",
+    "stopped",
+    1,
+  ]);
 });

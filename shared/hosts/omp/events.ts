@@ -14,7 +14,8 @@ import { reportingServed } from "./served.ts";
 const IDLE_POLL_MS = 25;
 const RUN_POLL_MS = 200;
 const NEEDED_APPROVAL = /^[^\n]{0,300}requires approval,? but no interactive UI/;
-const WALL_TIME = /^.{0,3}Wall( time)?: .*$/gim;
+/** omp says how long a slow command took. */
+const WALL_TIME = /\n{0,2}^(\[took [^\]]*\]|Wall time: .*)$/gm;
 
 /** Calls `handler` once at the end of each run. omp's own word for that is often missing. */
 function onSettled(omp: OmpApi, internals: Internals, endOfRun: EndOfRun, handler: (ctx: OmpContext) => void): void {

@@ -56,7 +56,7 @@ export function piLifecycle(pi: PiApi): Lifecycle {
       pi.on("session_compact_failed", tell("compaction", true));
     },
     onCallFinished(handler) {
-      const calls = followCalls(handler, ({ result }) => (result?.terminate ? "ends_run" : "ran"));
+      const calls = followCalls(handler, ({ result, isError }) => (result?.terminate && !isError ? "ends_run" : "ran"));
       pi.on("tool_execution_start", calls.onStart);
       pi.on("tool_execution_end", calls.onEnd);
     },

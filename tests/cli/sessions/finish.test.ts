@@ -8,6 +8,7 @@ import {
   killsHost,
   logOf,
   promptsOf,
+  resume,
   runArgs,
   runTask,
   runTimer,
@@ -156,4 +157,20 @@ test("a Pi that an extension's timer keeps from exiting has not ended, and is to
   await runTimer(rig);
   await until(() => rig.record().state === "ended");
   expect(rig.requests).toHaveLength(1);
+});
+
+test("on Pi, a call that is blocked and ends the run is no finish, and neither is a later launch with an empty prompt", async () => {
+  const rig = await setUp();
+  const blocks = 'export default (api) => api.on("tool_call", () => ({ block: true, reason: "no", terminate: true }));';
+  rig.script(A, [bash("true"), OK]);
+  expect([(await runTask(rig, "pi", "-e", rig.write("blocks.mjs", blocks))).code, rig.record().kind]).toEqual([
+    1,
+    "cut_short",
+  ]);
+  expect([(await carryOn(rig)).code, (await resume(rig, "/evenkeel")).code, rig.record().state]).toEqual([
+    0,
+    0,
+    "ended",
+  ]);
+  expect([(await resume(rig, "")).code, rig.record().kind]).toEqual([1, "no_reply"]);
 });

@@ -97,6 +97,31 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.events()[0].error).toContain("behind what was done");
   });
 
+  test("a host that is opened on the task by hand adds its restrictions and prompts to the launch", async () => {
+    const rig = await setUp();
+    rig.script(
+      A,
+      inTurn(OK, () => killsHost(rig), OK),
+    );
+    await runTask(rig, host);
+    const line = [
+      host === "omp" ? "--resume" : "--session",
+      pointerOf(rig).file,
+      "--tools",
+      "read",
+      "-p",
+      "ONE",
+      "TWO",
+    ];
+    await rig.run(rig.command(host, { args: line }));
+    await runTimer(rig);
+    const last = rig.requests.at(-1);
+    expect([promptsOf(last), last.raw.includes('"name":"bash"')]).toEqual([
+      ["the marker", "ONE", "carry on", "TWO"],
+      false,
+    ]);
+  });
+
   test("a credential is never stored, and the launch says that this prevents a restart", async () => {
     const rig = await setUp();
     const { stderr } = await runTask(rig, host, "--api-key", "hush-hush");

@@ -113,3 +113,13 @@ test("a cancelled panel member stays its panel's", async () => {
     stderr: expect.stringContaining("panel advance p"),
   });
 });
+
+test("a SIGINT to the launcher alone ends its host too", async () => {
+  const rig = await setUpAlerts();
+  rig.script(A, [LONG, OK]);
+  await openTerminal(rig, rig.cliCommand(runArgs("pi", "-p", "go")));
+  await inLongCall(rig);
+  const launcher = (await rig.run(["ps", "-o", "ppid=", "-p", rig.record().pid])).stdout;
+  process.kill(Number(launcher), "SIGINT");
+  await expectStopped(rig, 1);
+});
