@@ -31,7 +31,7 @@ async function bundle(options) {
     sourcesContent: false, // The package ships its sources.
     format: "esm",
     platform: "node",
-    target: "node20",
+    target: "node26",
     // yaml's Node entry is CommonJS, which cannot be tree-shaken.
     alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
     loader: { ".md": "text", ".yml": "text" },

@@ -16,11 +16,10 @@ export function onPath(program: string): string | undefined {
   return folders.map((folder) => join(folder, program)).find((file) => existsSync(file));
 }
 
-function nodeFor({ node: oldest }: Profile): string | undefined {
-  if (!oldest) return undefined;
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  const runsIt = major > oldest[0] || (major === oldest[0] && minor >= oldest[1]);
-  return process.env.EVENKEEL_PI_NODE ?? (runsIt ? process.execPath : undefined);
+function runtimeFor({ runtime }: Profile): string | undefined {
+  if (runtime === "bun") return onPath("bun");
+  // omp starts this command under Bun.
+  return process.versions.bun ? (onPath("node") ?? process.execPath) : process.execPath;
 }
 
 const variableOf = (host: HostName): string => `EVENKEEL_${host.toUpperCase()}`;
@@ -36,7 +35,7 @@ function programOf(host: HostName): string | undefined {
 export function hostCommand(host: HostName, file: string | undefined = programOf(host)): string[] | undefined {
   const program = file && realpathSync(file);
   if (!program || !/\.[cm]?[jt]s$/.test(program)) return program ? [program] : undefined;
-  const runtime = nodeFor(PROFILES[host]) || onPath("bun");
+  const runtime = runtimeFor(PROFILES[host]);
   return runtime ? [runtime, program] : undefined;
 }
 
@@ -52,8 +51,5 @@ export function chooseHosts(asked: string | undefined): HostName[] {
   if (asked?.includes("/")) for (const host of wanted) process.env[variableOf(host)] = resolve(asked);
   const found = wanted.filter((host) => hostCommand(host));
   if (found.length > 0) return found;
-  throw new Refusal(
-    2,
-    `no ${wanted.join(" or ")} that can run is on PATH; install it first (omp needs Bun; Pi, Node 22.19 or Bun)`,
-  );
+  throw new Refusal(2, `no ${wanted.join(" or ")} that can run is on PATH; install it first (omp needs Bun)`);
 }

@@ -31,12 +31,8 @@ function namesOf(tasks: string[]): string {
 }
 
 export function alertMessage(alerts: Alert[]): string {
-  const tasksByCause = new Map<string, string[]>();
-  for (const { task, event, facts } of alerts) {
-    const cause = CAUSES[event]?.(facts) ?? event;
-    tasksByCause.set(cause, [...(tasksByCause.get(cause) ?? []), task]);
-  }
-  const parts = [...tasksByCause].map(([cause, tasks]) => `${namesOf(tasks)}: ${cause}`);
+  const byCause = Map.groupBy(alerts, ({ event, facts }) => CAUSES[event]?.(facts) ?? event);
+  const parts = [...byCause].map(([cause, group]) => `${namesOf(group.map(({ task }) => task))}: ${cause}`);
   return oneLine(`evenkeel on ${hostname()}: ${parts.join("; ")}`, MESSAGE_CHARS);
 }
 

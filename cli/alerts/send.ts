@@ -35,12 +35,7 @@ function causeOf({ event, facts }: Alert): string {
 }
 
 function grouped<Item extends { alert: Alert }>(items: Item[]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = JSON.stringify([causeOf(item.alert), item.alert.command, item.alert.folder]);
-    groups.set(key, [...(groups.get(key) ?? []), item]);
-  }
-  return groups;
+  return Map.groupBy(items, ({ alert }) => JSON.stringify([causeOf(alert), alert.command, alert.folder]));
 }
 
 /** Each of a cause's few slots is a lock that says when it was last used. */

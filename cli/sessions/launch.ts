@@ -50,10 +50,7 @@ export interface Invocation {
 export function requiredCommand({ host, program }: Pick<Launch, "host" | "program">): string[] {
   const command = program && !existsSync(program) ? undefined : hostCommand(host, program);
   if (command) return command;
-  throw new Refusal(
-    2,
-    `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun; Pi, Node 22.19 or Bun)`,
-  );
+  throw new Refusal(2, `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun)`);
 }
 
 function overlayWords({ task, launch, policy }: Start): string[] {

@@ -122,8 +122,8 @@ export interface ModelControl {
 /** What can be said of a host from outside it. */
 export interface Profile {
   name: HostName;
-  /** The oldest Node that runs it. With none, it needs Bun. */
-  node?: [major: number, minor: number];
+  /** What runs it when it is installed as a script. */
+  runtime: "node" | "bun";
   resumeFlag: string;
   /** Whether an option that its help does not list takes the word after it. */
   unlistedTakesValue: boolean;

@@ -1,6 +1,6 @@
 // A compressed night on real hosts: with evenkeel and `resume --all` on a timer, and then as the bare hosts have it.
 import { execFileSync } from "node:child_process";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { attempt } from "../../shared/state/read.ts";
 import { A, B, HOSTS, OVERLOADED, type Rig, refusal, retryAfter, W } from "../support/rig.ts";
 import { openRpc } from "../support/rpc.ts";

@@ -1,5 +1,5 @@
 // The reducer and the assessment, on a fake clock.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { assess } from "../../shared/task/assess.ts";
 import { historyEvents } from "../../shared/task/history-events.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { A, B, C, HOSTS, OVERLOADED, refusal, retryAfter, setUp, sleep, W } from "../support/index.ts";
 

@@ -1,6 +1,6 @@
 // Signals at random moments from launch to exit, with the timer running.
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isAlive } from "../../shared/state/processes.ts";
 import { attempt, readText } from "../../shared/state/read.ts";

@@ -1,5 +1,5 @@
 // One host session under random faults and random interference, checked against what the provider received.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import {
   A,
   B,

@@ -2,7 +2,7 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { onTestFinished } from "vitest";
 
 export const holdsFor = (property) => fc.assert(property, { seed: 20270102, numRuns: 300 });

@@ -12,6 +12,7 @@ const CONFLICTS: Record<string, string> = {
 
 export const OMP: Profile = {
   name: "omp",
+  runtime: "bun",
   resumeFlag: "--resume",
   unlistedTakesValue: false,
   startOnlyFlags: ["--restore", "--goal", "--from-claude", "--from-codex", "--from-agy"],

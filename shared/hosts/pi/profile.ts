@@ -6,7 +6,7 @@ import { piPath, subagentAdvice } from "./settings.ts";
 
 export const PI: Profile = {
   name: "pi",
-  node: [22, 19],
+  runtime: "node",
   resumeFlag: "--session",
   unlistedTakesValue: true,
   startOnlyFlags: [],

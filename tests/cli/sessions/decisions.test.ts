@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { endOfPrompt } from "../../../cli/sessions/conversation.ts";
 import { promptsIn, unsentPrompts } from "../../../cli/sessions/remaining.ts";

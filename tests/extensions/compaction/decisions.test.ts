@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { clip, wireBytes } from "../../../extensions/compaction/clip.ts";
 import { buildExcerpt } from "../../../extensions/compaction/excerpt.ts";
