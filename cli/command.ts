@@ -45,10 +45,14 @@ export function required(value: string | undefined, what: string): string {
   return value;
 }
 
-export function print(text: string): void {
+export function write(text: string): void {
   // An error means that the reader has gone, as `head` does.
   if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => process.exit());
-  process.stdout.write(`${text}\n`);
+  process.stdout.write(text);
+}
+
+export function print(text: string): void {
+  write(`${text}\n`);
 }
 
 /** Prints a result as JSON or for a person. */
@@ -59,20 +63,6 @@ export function report(json: boolean | undefined, result: unknown, text: () => s
 /** For what is not the result: progress, warnings and refusals. */
 export function say(text: string): void {
   process.stderr.write(`evenkeel: ${text}\n`);
-}
-
-export function table(rows: string[][]): string {
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
-  );
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
 }
 
 export interface Command {

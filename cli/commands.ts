@@ -2,7 +2,8 @@
 import { version } from "../package.json";
 import { suggest } from "../shared/text/suggest.ts";
 import { printable } from "../shared/text/text.ts";
-import { type Command, execute, print, say, table } from "./command.ts";
+import { type Command, execute, print, say } from "./command.ts";
+import { table } from "./table.ts";
 
 const COMMANDS: Record<string, Command> = {
   init: {
@@ -42,6 +43,12 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
   --watch     keep showing changes, and raise the alerts that are due`,
     load: () => import("./status/status.ts"),
   },
+  report: {
+    usage: "report [TASK] [--since 12h] [--json]",
+    summary: "Show each task's outcome, check, time, cost and last words",
+    details: "With a task's name, it shows all of those words, and what you can do next.",
+    load: () => import("./status/report.ts"),
+  },
   log: {
     usage: "log [TASK] [--since 12h] [--json]",
     summary: "Show what happened, oldest first, and what each model was used for",
@@ -59,18 +66,25 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
     load: () => import("./fleet/cooldowns.ts"),
   },
   run: {
-    usage: "run TASK -- omp|pi [HOST ARGS]",
+    usage: `run TASK [--verify COMMAND] [--detach] [--continue] [--assume-dead]
+       -- [WRAPPER...] omp|pi [HOST ARGS]`,
     summary: "Start a task's session, guarded and durable",
-    details:
-      "The host gets the terminal, and its exit code is passed on, except that a -p run exits 0 only if it finished. Exits 3 if the task already has a session.",
+    details: `  --verify       it has finished only when this shell command exits 0
+  --detach       return at once; the output goes to the task's output.log
+  --continue     start it or carry it on; exit 0 if it has finished, and 3 if
+                 it was stopped or has failed for good
+  --assume-dead  go on although its owner cannot be seen from here
+The host gets the terminal, and its exit code is passed on, except that a -p run
+exits 0 only if it finished. Exits 3 if the task already has a session.`,
     load: () => import("./sessions/run.ts"),
   },
   resume: {
-    usage: `resume TASK [--continue] [--print] [--assume-dead] [-- HOST ARGS]
+    usage: `resume TASK [--continue] [--detach | --print] [--assume-dead] [-- HOST ARGS]
        evenkeel resume --all [--json]`,
     summary: "Continue a task's exact conversation, or refuse and touch nothing",
     details: `  --continue     relaunch it as it was launched, and carry the interrupted work on
   --all          do that for every task that needs it and needs no terminal; safe to run from a timer
+  --detach       return at once; the output goes to the task's output.log
   --print        show the command instead of running it
   --assume-dead  go on although its owner, in another container or on another machine, cannot be seen`,
     load: () => import("./sessions/resume.ts"),
@@ -95,7 +109,7 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
   --panel    a panel, with its members
   --force    even if its git tree cannot be shown to be clean and pushed; never while it is running
   --purge    delete it now
-  --restore  bring it back`,
+  --restore  bring it back; NAME@TIME picks an earlier one of that name`,
     load: () => import("./sessions/retire.ts"),
   },
   panel: {
@@ -121,7 +135,7 @@ function overview(): string {
 
 usage: evenkeel COMMAND [--help]
 
-${table(rows)}
+${table(undefined, rows)}
 
 Exit codes: 0 done; 1 failed or needs attention; 2 bad usage or input;
 3 refused, to protect a session; 4 a panel's analysts are not independent.`;

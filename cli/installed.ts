@@ -39,6 +39,12 @@ export function hostCommand(host: HostName, file: string | undefined = programOf
   return runtime ? [runtime, program] : undefined;
 }
 
+/** A wrapper looks for the host on its own PATH, which may be another. */
+export function wrappedHostCommand(host: HostName, file: string | undefined): string[] | undefined {
+  if (file) return [file];
+  return process.env[variableOf(host)] ? hostCommand(host) : [host];
+}
+
 export function parseHost(name: string): HostName {
   const host = HOSTS.find((known) => known === name);
   if (!host) throw new Refusal(2, `${name} is not a host; use omp or pi`);

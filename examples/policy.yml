@@ -12,6 +12,13 @@ classes:
 #   command: [mail, -s, evenkeel, root]  # gets one line on stdin
 #   quiet_seconds: 900            # a working task with no progress for this long is stalled; 0 is off
 
+# tasks:                          # only the last two are set by default
+#   max_running: 4                # -p tasks at work on this machine; the others are queued
+#   max_usd: 15                   # for one task over all its runs
+#   max_hours: 8                  # for one task, not counting queues and waits
+#   max_repeats: 50               # quick calls in a row that repeat earlier ones; 0 is off
+#   verify_seconds: 1800          # how long the command of --verify may run
+
 # aliases:                        # other names that a provider may give a model in its replies
 #   deepseek/deepseek-v4-pro: [deepseek-chat]
 

@@ -24,7 +24,7 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.asked()).toEqual([A, B]);
     const shown = await session.slash("/evenkeel");
     expect(shown.match(/^state: |^fallback: /gm)).toEqual(["state: ", "fallback: "]);
-    expect(shown).toContain(`${B} is answering instead of ${A}`);
+    expect(shown).toContain(`${B}, standing in for ${A}`);
   });
 });
 

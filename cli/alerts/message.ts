@@ -14,7 +14,10 @@ const CAUSES: Record<string, (facts: Alert["facts"]) => string> = {
     activity === "stdin"
       ? "stalled: its stdin is open and silent, so it has not begun"
       : `stalled: no progress in ${activity}`,
-  dead: ({ session }) => `dead: the host was killed or crashed during a run${session ? `, and ${session}` : ""}`,
+  dead: ({ session, activity }) =>
+    activity === "queue"
+      ? "dead: its launcher was killed while it was queued"
+      : `dead: the host was killed or crashed during a run${session ? `, and ${session}` : ""}`,
   gave_up: ({ error }) =>
     `given up: ${MOST_RESTARTS} restarts brought no progress${error ? `. The last failed: ${error}` : ""}`,
   waiting: (facts) => `waiting for ${facts.class} on an error that may need you: ${facts.reason}`,

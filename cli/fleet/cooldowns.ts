@@ -1,6 +1,8 @@
 import { listCooldowns, removeCooldown } from "../../shared/state/cooldown.ts";
 import { oneLine, timestamp } from "../../shared/text/text.ts";
-import { FLAG, parse, report, table } from "../command.ts";
+import { fromNow } from "../../shared/text/time.ts";
+import { FLAG, parse, report } from "../command.ts";
+import { table } from "../table.ts";
 
 export default function cooldowns(args: string[]): number {
   const { values, positionals } = parse(args, { clear: FLAG, json: FLAG }, 1);
@@ -29,12 +31,12 @@ export default function cooldowns(args: string[]): number {
   const rows = active.map(({ model, account, until, stated, reason }) => [
     oneLine(model),
     account ?? "all",
-    until,
+    fromNow(Date.parse(until)),
     stated ? "stated" : "guessed",
     oneLine(reason),
   ]);
   report(values.json, active, () =>
-    rows.length > 0 ? table([["MODEL", "ACCOUNT", "UNTIL", "RESET", "REASON"], ...rows]) : "No model is cooling down.",
+    rows.length > 0 ? table(["MODEL", "ACCOUNT", "RESET", "KNOWN", "REASON"], rows) : "No model is cooling down.",
   );
   return 0;
 }

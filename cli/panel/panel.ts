@@ -4,8 +4,9 @@ import { statePath } from "../../shared/state/paths.ts";
 import { isAlive } from "../../shared/state/processes.ts";
 import { listFolder } from "../../shared/state/read.ts";
 import { panelReportFile } from "../../shared/task/assignment.ts";
-import { FLAG, parse, Refusal, report, TEXTS, table, UsageError } from "../command.ts";
+import { FLAG, parse, Refusal, report, TEXTS, UsageError } from "../command.ts";
 import { safeName } from "../names.ts";
+import { table } from "../table.ts";
 import { drive } from "./drive.ts";
 import { type Outcome, outcomeOf, uncollected } from "./outcome.ts";
 import { present, verdictOf } from "./present.ts";
@@ -40,7 +41,7 @@ function list(json: boolean | undefined): number {
     .map((panel) => ({ id: panel.id, created: panel.created, form: panel.form, outcome: look(panel).outcome.name }))
     .sort((a, b) => b.created.localeCompare(a.created));
   report(json, panels, () =>
-    panels.length > 0 ? table([["ID", "CREATED", "FORM", "OUTCOME"], ...panels.map(Object.values)]) : "No panels yet.",
+    panels.length > 0 ? table(["ID", "CREATED", "FORM", "OUTCOME"], panels.map(Object.values)) : "No panels yet.",
   );
   return 0;
 }

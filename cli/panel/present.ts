@@ -3,7 +3,8 @@ import { sameWeights } from "../../shared/models.ts";
 import { type Panel, panelPath } from "../../shared/state/panel.ts";
 import { readText } from "../../shared/state/read.ts";
 import { printable } from "../../shared/text/text.ts";
-import { report, table } from "../command.ts";
+import { report } from "../command.ts";
+import { table } from "../table.ts";
 import type { Outcome } from "./outcome.ts";
 import { analystsOf, isRunning, membersOf, spentBy } from "./record.ts";
 
@@ -34,7 +35,7 @@ export function lineupOf(panel: Panel): string {
       `$${cost.toFixed(4)}`,
     ];
   });
-  return table([["MEMBER", "REPORT", "HOST", "MODEL", "EFFORT", "STATE", "TOKENS", "COST"], ...rows]);
+  return table(["MEMBER", "REPORT", "HOST", "MODEL", "EFFORT", "STATE", "TOKENS", "COST"], rows);
 }
 
 export function verdictOf(panel: Panel, judgeText: string): string {

@@ -1,9 +1,11 @@
 // evenkeel as a package that a host has installed, and so loads in every session.
+
 import { join } from "node:path";
 import { quote } from "shlex";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { isObject, readJson, realPath } from "../../shared/state/read.ts";
+import { Refusal } from "../command.ts";
 import { packagePath } from "../installed.ts";
 import { ask } from "./ask-host.ts";
 
@@ -24,6 +26,12 @@ export async function installationIn(host: HostName): Promise<Installation> {
 
 export async function installIn(host: HostName): Promise<void> {
   await ask(host, installArgs(host));
+  // With settings that it cannot read, Pi says that it has installed, and saves nothing.
+  if ((await installationIn(host)).is !== "missing") return;
+  throw new Refusal(
+    1,
+    `${host} has not kept evenkeel among its packages. Its settings may be corrupt; start ${host} to see.`,
+  );
 }
 
 export function adviceOn(host: HostName, installation: Installation): string {

@@ -14,6 +14,11 @@ async function answerTo<Answer>(question: Promise<Answer>): Promise<Exclude<Answ
   return answer as Exclude<Answer, symbol>;
 }
 
+/** The command runs with no shell, so a line that needs one is given one. */
+function commandOf(line: string): string[] {
+  return /[|&;<>()$`*?~]|^\w+=/.test(line) ? ["sh", "-c", line] : split(line);
+}
+
 export async function askChoices(hosts: HostName[]): Promise<Choices> {
   log.step(`Asking ${hosts.join(" and ")} which models have credentials`);
   const usable = await Promise.all(hosts.map(usableModels));
@@ -39,7 +44,7 @@ export async function askChoices(hosts: HostName[]): Promise<Choices> {
       validate: (line = "") => (attempt(() => split(line)) ? undefined : "A quote is not closed."),
     }),
   );
-  return { classes: { strong: equals }, alert: alert.trim() ? split(alert) : undefined };
+  return { classes: { strong: equals }, alert: alert.trim() ? commandOf(alert.trim()) : undefined };
 }
 
 export function askToInstall(host: HostName): Promise<boolean> {

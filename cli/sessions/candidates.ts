@@ -9,7 +9,8 @@ import { attempt, listFolder } from "../../shared/state/read.ts";
 import { entriesOf } from "../../shared/state/transcript.ts";
 import { maskSecrets } from "../../shared/text/secrets.ts";
 import { oneLine, timestamp } from "../../shared/text/text.ts";
-import { Refusal, table } from "../command.ts";
+import { Refusal } from "../command.ts";
+import { table } from "../table.ts";
 
 const MOST_SHOWN = 20;
 const PROMPT_CHARS = 60;
@@ -55,7 +56,11 @@ export function refusal(task: string, what: string, wayOut?: string): Refusal {
       quote(file),
     ]);
   const more = candidates.length > rows.length ? `\n  and ${candidates.length - rows.length} older` : "";
-  const list = rows.length > 0 ? `Candidates:\n${table(rows)}${more}` : "There are no candidate files.";
+  // A path that is wrapped cannot be copied.
+  const list =
+    rows.length > 0
+      ? `Candidates:\n${table(undefined, rows, { columns: Number.POSITIVE_INFINITY })}${more}`
+      : "There are no candidate files.";
   const adopt = rows.length > 0 && `Choose the session yourself with \`evenkeel adopt ${task} <file>\`.`;
   return new Refusal(3, [`${what}. Nothing was changed.`, list, wayOut, adopt].filter(Boolean).join("\n"));
 }

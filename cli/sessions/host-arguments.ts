@@ -23,12 +23,17 @@ import { requiredCommand } from "./launch.ts";
 
 const HELP_DEADLINE_MS = 60_000;
 
-type HostProgram = Pick<Launch, "host" | "program" | "env">;
+type HostProgram = Pick<Launch, "host" | "program" | "env" | "wrapper" | "cwd">;
 
 function askForHelp(launch: HostProgram): string {
   const [program = "", ...args] = requiredCommand(launch);
   // In no project's folder, since a host may load the project's extensions to list their options.
-  const options = { cwd: "/", env: { ...process.env, ...launch.env }, timeout: HELP_DEADLINE_MS };
+  // A wrapper's own words may be relative to the task's.
+  const options = {
+    cwd: launch.wrapper ? launch.cwd : "/",
+    env: { ...process.env, ...launch.env },
+    timeout: HELP_DEADLINE_MS,
+  };
   const help = attempt(() =>
     execFileSync(program, [...args, "--help"], { ...options, encoding: "utf8", stdio: "pipe" }),
   );
@@ -51,11 +56,8 @@ export function argumentsOf(words: string[], launch: HostProgram): Argument[] {
 }
 
 /** The host is asked only if a word that holds a secret could be a prompt, so a launch seldom waits for it. */
-export function storable(
-  words: string[],
-  launch: HostProgram,
-  cwd: string,
-): Pick<Launch, "args" | "dropped" | "files"> {
+export function storable(words: string[], launch: HostProgram): Pick<Launch, "args" | "dropped" | "files"> {
+  const { cwd } = launch;
   const guessed = splitArguments(words, OWN_OPTIONS, PROFILES[launch.host]);
   return storableArguments(mayDropPrompt(guessed, OWN_OPTIONS, cwd) ? argumentsOf(words, launch) : guessed, cwd);
 }
@@ -69,11 +71,14 @@ export function modeOf(words: string[]): Mode {
   return isPrint || !process.getBuiltinModule("node:tty").isatty(0) ? "print" : "tui";
 }
 
-/** Splits at the first `--`, into evenkeel's arguments and the host's. */
+/** Splits at the first `--`, into evenkeel's arguments and the rest. */
 export function splitAtSeparator(args: string[]): [string[], string[]] {
   const at = args.includes("--") ? args.indexOf("--") : args.length;
-  const forHost = args.slice(at + 1);
-  const words = optionWords(forHost);
+  return [args.slice(0, at), args.slice(at + 1)];
+}
+
+export function requireUsable(hostArgs: string[]): void {
+  const words = optionWords(hostArgs);
   const clash = words.find((word) => SESSION_FLAGS.includes(word));
   if (clash)
     throw new Refusal(
@@ -86,5 +91,4 @@ export function splitAtSeparator(args: string[]): [string[], string[]] {
       "--model is empty, so the host would use its default. If it came from `evenkeel pick`, check that command's exit code.",
     );
   }
-  return [args.slice(0, at), forHost];
 }

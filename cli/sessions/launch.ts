@@ -1,26 +1,32 @@
 // The one way that a task's host is started: by `run`, by `resume` and for a panel's members.
+
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { join, quote } from "shlex";
 import { namedModel } from "../../shared/hosts/launch-line.ts";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { readClock } from "../../shared/state/clock.ts";
 import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
-import { launchPath, statePath, taskPath } from "../../shared/state/paths.ts";
+import { guardedLaunchPath, launchPath, statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer, writePointer } from "../../shared/state/pointer.ts";
-import { identify, presenceOf, thisProcess } from "../../shared/state/processes.ts";
+import { identify, isAlive, presenceOf, thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
-import type { Mode } from "../../shared/state/schema.ts";
+import type { Mode, ProcessId } from "../../shared/state/schema.ts";
 import { makeFolder, writeText } from "../../shared/state/write.ts";
-import { HOME_FLAG, LAUNCH_FLAG } from "../../shared/task/assignment.ts";
+import { HOME_FLAG, LAUNCH_FLAG, LAUNCHER_FLAG } from "../../shared/task/assignment.ts";
 import type { Exited, Launched, TaskEvent } from "../../shared/task/events.ts";
 import { type Launch, writeLaunch } from "../../shared/task/launch.ts";
+import { unreportedExit } from "../../shared/task/owners.ts";
 import { hasLeft, newTask, type TaskState } from "../../shared/task/state.ts";
-import { updateTask } from "../../shared/task/store.ts";
+import { readTaskState, updateTask } from "../../shared/task/store.ts";
 import { Refusal, say } from "../command.ts";
-import { hostCommand, packagePath } from "../installed.ts";
+import { hostCommand, onPath, packagePath, wrappedHostCommand } from "../installed.ts";
 import { launchOverlayOf } from "../policy/omp/overlay.ts";
+
+const POLL_MS = 100;
 
 /** One start of a task's host. */
 export interface Start {
@@ -34,6 +40,8 @@ export interface Start {
   policy: Policy;
   session?: { dir: string; file: string };
   isByTimer?: boolean;
+  /** The agent has finished, and only its check is left. */
+  isCheckOnly?: boolean;
   /** The task's state before its lock was taken. */
   earlier?: TaskState;
   /** More variables, which are not stored. */
@@ -47,9 +55,14 @@ export interface Invocation {
   start: Start;
 }
 
-export function requiredCommand({ host, program }: Pick<Launch, "host" | "program">): string[] {
-  const command = program && !existsSync(program) ? undefined : hostCommand(host, program);
-  if (command) return command;
+export function requiredCommand(launch: Pick<Launch, "host" | "program" | "wrapper" | "cwd">): string[] {
+  const { host, program, wrapper = [], cwd } = launch;
+  const [outermost] = wrapper;
+  if (outermost && !(outermost.includes("/") ? existsSync(resolve(cwd, outermost)) : onPath(outermost)))
+    throw new Refusal(2, `cannot run ${outermost}, the wrapper; install it and put it on PATH`);
+  const isGone = program !== undefined && !existsSync(program);
+  const command = outermost ? wrappedHostCommand(host, program) : !isGone && hostCommand(host, program);
+  if (command) return [...wrapper, ...command];
   throw new Refusal(2, `cannot run ${program ?? host}; install it and put it on PATH (omp needs Bun)`);
 }
 
@@ -60,7 +73,7 @@ function overlayWords({ task, launch, policy }: Start): string[] {
 }
 
 /** Works out the command, and touches nothing. */
-export function invocationOf(start: Start): Invocation {
+export function invocationOf(start: Start, hasLauncher = true): Invocation {
   const { task, launch, session, policy } = start;
   const command = requiredCommand(launch);
   const { resumeFlag, conflict } = PROFILES[launch.host];
@@ -71,6 +84,7 @@ export function invocationOf(start: Start): Invocation {
     ...["-e", packagePath("entry.mjs"), "--session-dir", session?.dir ?? taskPath(task, "sessions")],
     ...(session ? [resumeFlag, session.file] : []),
     ...overlayWords(start),
+    ...(launch.wrapper && hasLauncher ? [`--${LAUNCHER_FLAG}`, thisProcess().start] : []),
     ...[`--${HOME_FLAG}`, statePath(), `--${LAUNCH_FLAG}`, task],
     ...start.args,
   ];
@@ -90,7 +104,10 @@ export function invocationOf(start: Start): Invocation {
 
 export function writeLaunchFiles({ start }: Invocation, launch: Launch = start.launch): void {
   const [, overlay] = overlayWords(start);
-  writeLaunch(start.task, launch);
+  if (!writeLaunch(start.task, launch))
+    say(
+      `warning: ${guardedLaunchPath(start.task)} cannot be written, so keep ${statePath("launches")} read-only to the agent`,
+    );
   if (!start.session) makeFolder(taskPath(start.task, "sessions"));
   if (overlay) writeText(overlay, launchOverlayOf(start.policy, namedModel(start.args)));
 }
@@ -101,7 +118,10 @@ export function asShell({ words, env, start }: Invocation): string {
 }
 
 /** Stores the launch, and makes the task unfinished from now on. Returns false if it was stopped before the timer came. */
-export function reportLaunch(invocation: Invocation, activity: Launched["activity"] = "starting"): boolean {
+export function reportLaunch(
+  invocation: Invocation,
+  { activity, isQueued }: Pick<Launched, "activity" | "isQueued"> = { activity: "starting" },
+): boolean {
   const { task, launch, mode, expectsRun, isByTimer = false, policy, earlier } = invocation.start;
   writeLaunchFiles(invocation);
   const facts = { host: launch.host, policy: policy.file, quietSeconds: policy.alerts.quiet_seconds };
@@ -111,20 +131,47 @@ export function reportLaunch(invocation: Invocation, activity: Launched["activit
     mode,
     expectsRun,
     isByTimer,
+    hasCheck: launch.check !== undefined,
+    isQueued,
     facts,
     activity,
   };
   // The launcher holds the task, so its earlier owner has gone, or has been declared so.
   const events = ({ owner }: TaskState): TaskEvent[] => (hasLeft(owner) ? [launched] : [{ type: "exited" }, launched]);
   const state = updateTask(task, events, { ifMissing: earlier ?? newTask(readClock()) });
-  const pointer = validPointer(task);
-  if (pointer && presenceOf(pointer.owner) === "unknown") writePointer({ ...pointer, owner: undefined });
+  forgetUnseenOwner(invocation.start);
   return state?.owner.is === "starting";
 }
 
+/** The host must not take the task's earlier owner, which it may be unable to see, for a live one. */
+export function forgetUnseenOwner({ task, launch }: Start): void {
+  const pointer = validPointer(task);
+  if (pointer?.owner && (launch.wrapper || presenceOf(pointer.owner) === "unknown"))
+    writePointer({ ...pointer, owner: undefined });
+}
+
 /** Nothing is reported once another command has taken the task. */
-export function reportWhileHeld(task: string, lock: Lock, event: TaskEvent): void {
-  attempt(() => updateTask(task, () => (readLock(lock.folder).turn === lock.turn ? [event] : [])));
+export function reportWhileHeld(task: string, lock: Lock, event: TaskEvent): TaskState | undefined {
+  return attempt(() => updateTask(task, () => (readLock(lock.folder).turn === lock.turn ? [event] : [])));
+}
+
+/** The task's host, if it is alive and has opened its session. Under a wrapper, it is not the launcher's child. */
+export function openHostOf(task: string): ProcessId | undefined {
+  const owner = readTaskState(task)?.owner;
+  const isHost = owner !== undefined && !owner.launcher && owner.id.start !== thisProcess().start;
+  return isHost && isAlive(owner.id) ? owner.id : undefined;
+}
+
+/** The exit of a wrapper that its host outlives says nothing of the work. */
+async function reportExit(task: string, lock: Lock, exit: Exited): Promise<Exited> {
+  const survivor = readLock(lock.folder).turn === lock.turn ? openHostOf(task) : undefined;
+  if (!survivor) {
+    reportWhileHeld(task, lock, exit);
+    return exit;
+  }
+  while (isAlive(survivor)) await sleep(POLL_MS);
+  attempt(() => updateTask(task, (state) => unreportedExit(task, state)));
+  return { type: "exited", code: 0 };
 }
 
 /** Follows `reportLaunch`. `exit` is settled once the host has gone and that has been reported. */
@@ -132,24 +179,20 @@ export function startHost(
   { start, env, words: [program = "", ...args] }: Invocation,
   lock: Lock,
   options: SpawnOptions,
-): { child: ChildProcess; exit: Promise<Exited> } {
+): { child: ChildProcess; held: Lock; exit: Promise<Exited> } {
   const child = spawn(program, args, { ...options, cwd: start.launch.cwd, env: { ...process.env, ...env } });
   const host = child.pid === undefined ? undefined : identify(child.pid);
   // The host holds the task from here on, even if this process is killed.
   const held = (host && takeLock(lock, host)) ?? lock;
   if (host) reportWhileHeld(start.task, held, { type: "spawned", host });
-  const exit = new Promise<Exited>((resolve) => {
-    const report = (code: number | null, signal: NodeJS.Signals | null): void => {
-      const exited: Exited = { type: "exited", code: code ?? undefined, signal: signal ?? undefined };
-      reportWhileHeld(start.task, held, exited);
-      resolve(exited);
-    };
-    child.once("exit", report);
-    child.on("error", (error) => {
-      if (host) return;
-      say(`cannot start ${program}: ${error.message}`);
-      report(1, null);
-    });
+  const gone = Promise.withResolvers<Exited>();
+  child.once("exit", (code, signal) =>
+    gone.resolve({ type: "exited", code: code ?? undefined, signal: signal ?? undefined }),
+  );
+  child.on("error", (error) => {
+    if (host) return;
+    say(`cannot start ${program}: ${error.message}`);
+    gone.resolve({ type: "exited", code: 1 });
   });
-  return { child, exit };
+  return { child, held, exit: gone.promise.then((exit) => reportExit(start.task, held, exit)) };
 }

@@ -1,5 +1,7 @@
 // Taking a task over.
+
 import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
+import { panelOfTask } from "../../shared/state/panel.ts";
 import { taskPath } from "../../shared/state/paths.ts";
 import { presenceOf, thisProcess } from "../../shared/state/processes.ts";
 import type { ProcessId } from "../../shared/state/schema.ts";
@@ -39,4 +41,10 @@ export function claim(task: string, vacant: Lock): Lock {
   const lock = takeLock(vacant, thisProcess());
   if (!lock) throw inUse(task);
   return lock;
+}
+
+export function refuseMember(task: string): void {
+  const panel = panelOfTask(task);
+  if (panel)
+    throw new Refusal(3, `${task} runs only under its panel's guard. Use \`evenkeel panel advance ${panel} --retry\`.`);
 }

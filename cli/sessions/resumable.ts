@@ -1,12 +1,16 @@
 // The checks before a resume. Each refuses, and touches nothing.
+
 import { existsSync, statSync } from "node:fs";
 import { optionWords } from "../../shared/hosts/launch-line.ts";
+import type { Policy } from "../../shared/policy/load.ts";
+import { readClock } from "../../shared/state/clock.ts";
 import { lastResultIn } from "../../shared/state/last-result.ts";
 import { launchPath, statePath, taskPath } from "../../shared/state/paths.ts";
 import { type Pointer, readPointer, taskOfFile } from "../../shared/state/pointer.ts";
 import { attempt, listFolder } from "../../shared/state/read.ts";
 import { damageIn } from "../../shared/state/transcript.ts";
 import { type Launch, readLaunch } from "../../shared/task/launch.ts";
+import { capMet } from "../../shared/task/limits.ts";
 import type { TaskState } from "../../shared/task/state.ts";
 import { isCredentialFlag } from "../../shared/text/secrets.ts";
 import { nearest } from "../../shared/text/suggest.ts";
@@ -60,14 +64,34 @@ export function requireSession(task: string): Pointer {
   throw refusal(task, `cannot resume ${task}: ${what}`, otherWayOut(task, neverBegan));
 }
 
+/** What `run --continue` has been given again. */
+export type Repeated = Pick<Launch, "wrapper" | "check">;
+
+function withRepeated(task: string, stored: Launch, repeated: Repeated): Launch {
+  const [missing] = stored.withheld?.filter((part) => !repeated[part]) ?? [];
+  if (missing)
+    throw new Refusal(
+      3,
+      `its ${missing} held a credential and could not be kept, so nothing starts without it. Repeat the whole launch with \`evenkeel run ${task} --continue …\`.`,
+    );
+  const { wrapper = stored.wrapper, check = stored.check } = repeated;
+  return { ...stored, wrapper, check, withheld: undefined };
+}
+
 /** An option that is left out may be all that blocks a command, so nothing starts without it. */
-export function requireLaunch(task: string, hostArgs: string[], isUnattended: boolean): Launch {
-  const launch = readLaunch(task);
-  if (!launch)
+export function requireLaunch(
+  task: string,
+  hostArgs: string[],
+  isUnattended: boolean,
+  repeated: Repeated = {},
+): Launch {
+  const stored = readLaunch(task);
+  if (!stored)
     throw new Refusal(
       3,
       `how task ${task} was launched is no longer stored in ${launchPath(task)}, so its restrictions are unknown. To go on without them, \`evenkeel adopt\` its session file.`,
     );
+  const launch = withRepeated(task, stored, repeated);
   requireFolder(task, launch.cwd);
   const given = optionWords(hostArgs);
   const again = (flags: string[]): string => `\`evenkeel resume ${task} --continue -- ${flags.join(" … ")} …\``;
@@ -89,4 +113,13 @@ export function requireLaunch(task: string, hostArgs: string[], isUnattended: bo
       `${missing.join(", ")} of the launch line could not be kept, so the work is not carried on without it. Run ${again(missing)}.`,
     );
   return launch;
+}
+
+export function requireUnderCaps(task: string, state: TaskState | undefined, policy: Policy): void {
+  const cap = state && capMet(state.spent, readClock().uptimeMs, policy.tasks);
+  if (cap)
+    throw new Refusal(
+      3,
+      `${cap.error}. Raise that in ${policy.file}, then run \`evenkeel resume ${task} --continue\`.`,
+    );
 }

@@ -1,50 +1,38 @@
 // evenkeel resume --all. It takes no lock of its own, so one that is frozen holds up no other.
-import { spawn } from "node:child_process";
-import { closeSync, openSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { findPolicy } from "../../shared/policy/load.ts";
-import { taskPath } from "../../shared/state/paths.ts";
 import { queuePrompt } from "../../shared/state/queued-prompt.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { noteTimerRun } from "../../shared/state/timer.ts";
 import { readLaunch } from "../../shared/task/launch.ts";
 import { readTaskState, updateTask } from "../../shared/task/store.ts";
+import { deleteOldFiles } from "../../shared/task/tidy.ts";
 import { messageOf, printable, timestamp } from "../../shared/text/text.ts";
+import { fromNow } from "../../shared/text/time.ts";
 import { checkAlerts, recordWhatIsSeen } from "../alerts/check.ts";
-import { report, table } from "../command.ts";
-import { packagePath } from "../installed.ts";
+import { report } from "../command.ts";
 import { validPolicy } from "../policy/valid.ts";
 import { type ObservedTask, observeTasks } from "../status/observe.ts";
+import { table } from "../table.ts";
+import { isInQueue, outputPath, restartInBackground } from "./background.ts";
 import { readConversation } from "./conversation.ts";
+import { inLaunchOrder } from "./queue.ts";
 import { carryOnPrompt } from "./remaining.ts";
-
-const POLL_MS = 50;
-/** Each host is given this long to start before the next one is, so that a fleet does not start at once. */
-const START_MS = 10_000;
 
 interface Result {
   task: string;
-  action: "started" | "woken" | "waiting" | "left";
+  action: "started" | "queued" | "woken" | "waiting" | "left";
   detail: string;
 }
 
 async function start(task: string): Promise<Result> {
   // A mistake in the policy stops every start, and must not use the tries up.
   await validPolicy(readLaunch(task)?.policy ?? findPolicy());
-  const output = taskPath(task, "output.log");
-  const file = openSync(output, "a", 0o600);
-  const child = spawn(process.execPath, [packagePath("dist/cli.mjs"), "resume", task, "--continue", "--by-timer"], {
-    detached: true,
-    stdio: ["ignore", file, file],
-    // Each task has its own record, whatever this process was given.
-    env: { ...process.env, EVENKEEL_LIVE_MODEL_FILE: undefined },
-  });
-  closeSync(file);
-  child.unref();
-  const hasStarted = (): boolean =>
-    readTaskState(task)?.owner.is === "open" || child.exitCode !== null || child.signalCode !== null;
-  for (let waited = 0; waited < START_MS && !hasStarted(); waited += POLL_MS) await sleep(POLL_MS);
-  const refused = child.exitCode === 2 || child.exitCode === 3;
+  // Each host starts before the next one does, so that a fleet does not start at once.
+  const exit = await restartInBackground(task).until((state) => state.owner.is === "open" || isInQueue(state));
+  const output = outputPath(task);
+  if (readTaskState(task)?.work.is === "queued")
+    return { task, action: "queued", detail: `its output is in ${output}` };
+  const refused = exit?.code === 2 || exit?.code === 3;
   return {
     task,
     action: refused ? "left" : "started",
@@ -74,7 +62,7 @@ async function carryOn(task: string): Promise<Result | undefined> {
     case "prompt":
       return prompt(observed);
     case "wait":
-      return { task, action: "waiting", detail: `until ${timestamp(restart.until)}` };
+      return { task, action: "waiting", detail: `until ${timestamp(restart.until)} (${fromNow(restart.until)})` };
     case "leave":
       return { task, action: "left", detail: `${restart.why}: evenkeel resume ${task} --continue` };
   }
@@ -82,10 +70,11 @@ async function carryOn(task: string): Promise<Result | undefined> {
 
 export async function resumeAll(json: boolean | undefined): Promise<number> {
   attempt(() => noteTimerRun(Date.now()));
+  attempt(() => deleteOldFiles(Date.now()));
   const tasks = observeTasks({});
   for (const observed of tasks) recordWhatIsSeen(observed);
   const results: Result[] = [];
-  for (const { task, restart, panel, state } of tasks) {
+  for (const { task, restart, panel, state } of inLaunchOrder(tasks)) {
     if (!restart || panel || state.facts.cwd) continue;
     const result = await carryOn(task).catch((error): Result => ({ task, action: "left", detail: messageOf(error) }));
     if (result) results.push(result);
@@ -93,7 +82,12 @@ export async function resumeAll(json: boolean | undefined): Promise<number> {
   // After the restarts, so that a crash that they have mended wakes nobody.
   await checkAlerts(results.length > 0 ? observeTasks({}) : tasks);
   report(json, results, () =>
-    results.length > 0 ? printable(table(results.map(Object.values))) : "No task needs resuming.",
+    results.length > 0
+      ? table(
+          undefined,
+          results.map(({ task, action, detail }) => [task, action, printable(detail)]),
+        )
+      : "No task needs resuming.",
   );
   return 0;
 }

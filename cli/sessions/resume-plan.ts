@@ -13,10 +13,10 @@ import { isHeadless } from "../../shared/task/mode.ts";
 import type { TaskState } from "../../shared/task/state.ts";
 import { Refusal, say } from "../command.ts";
 import { type Conversation, readConversation } from "./conversation.ts";
-import { type Stdin, stdinFor } from "./foreground.ts";
 import { argumentsOf, modeOf, storable } from "./host-arguments.ts";
 import type { Start } from "./launch.ts";
 import { carryOnPrompt, isRunUnfinished, promptsIn, unsentPrompts } from "./remaining.ts";
+import { type Stdin, stdinFor } from "./stdin.ts";
 
 const MODE_WORDS: Record<Mode, string[]> = {
   tui: [],
@@ -33,7 +33,7 @@ export interface Resumed {
   hostArgs: string[];
 }
 
-export interface Plan extends Pick<Start, "launch" | "args" | "mode" | "expectsRun" | "session"> {
+export interface Plan extends Pick<Start, "launch" | "args" | "mode" | "expectsRun" | "session" | "isCheckOnly"> {
   stdin: Stdin;
   /** For a session that stays open, which is given it once it is ready. */
   queuedPrompt?: string;
@@ -50,7 +50,7 @@ function storedArguments({ launch }: Resumed): Argument[] {
 
 /** The launch to store for the next start. */
 function withArguments({ launch, hostArgs }: Resumed, words: string[]): Launch {
-  const stored = storable(words, launch, launch.cwd);
+  const stored = storable(words, launch);
   const stillDropped = launch.dropped.filter((flag) => !optionWords(hostArgs).includes(flag));
   return { ...launch, ...stored, dropped: [...new Set([...stillDropped, ...stored.dropped])] };
 }
@@ -125,9 +125,10 @@ export function planToCarryOn(resumed: Resumed, pointer: Pointer): Plan | undefi
   const stored = storedArguments(resumed);
   const { hasBegun, unsent } = promptsLeft(resumed, stored, pointer, conversation);
   const carryOn = hasBegun && isRunUnfinished(conversation, state) ? carryOnPrompt(conversation) : undefined;
-  if (hasBegun && !carryOn && unsent.length === 0) return undefined;
+  const isCheckOnly = hasBegun && !carryOn && unsent.length === 0;
+  if (isCheckOnly && (launch.check === undefined || state?.check?.result === "passed")) return undefined;
 
-  const mode = state?.mode ?? "print";
+  const mode = isCheckOnly && !isHeadless({ mode: state?.mode }) ? "print" : (state?.mode ?? "print");
   requireTerminal(task, mode);
   const added = argumentsOf(hostArgs, launch);
   const queuedPrompt = !isHeadless({ mode }) && unsent.length === 0 ? carryOn : undefined;
@@ -144,7 +145,15 @@ export function planToCarryOn(resumed: Resumed, pointer: Pointer): Plan | undefi
     session: pointer,
     stdin: hasBegun ? laterStdin(mode) : firstStdin(resumed, mode),
     queuedPrompt,
+    isCheckOnly,
   };
+}
+
+/** A launcher's next start of its host. It has the options of the last, with any credential among them. */
+export function startWithPrompt(start: Start, pointer: Pointer, prompt: string): Start {
+  const { args, launch, mode } = start;
+  const options = joinArguments(optionsFor(pointer, argumentsOf(args, launch), launch));
+  return { ...start, session: pointer, args: [...options, ...MODE_WORDS[mode], prompt] };
 }
 
 function warnOfUnsent(resumed: Resumed, stored: Argument[], pointer: Pointer, conversation: Conversation): void {

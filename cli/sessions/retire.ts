@@ -1,24 +1,19 @@
 // evenkeel retire
-import { existsSync, rmSync } from "node:fs";
+
+import { existsSync, rmSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import { panelOfTask, panelPath } from "../../shared/state/panel.ts";
 import { statePath, taskPath } from "../../shared/state/paths.ts";
 import { validPointer } from "../../shared/state/pointer.ts";
 import { presenceOf } from "../../shared/state/processes.ts";
 import { listFolder } from "../../shared/state/read.ts";
-import {
-  deleteExpired,
-  deleteRetired,
-  KEPT_DAYS,
-  listRetired,
-  type Shelf,
-  shelve,
-  unshelve,
-} from "../../shared/state/retired.ts";
+import { deleteRetired, KEPT_DAYS, listRetired, type Shelf, shelve, unshelve } from "../../shared/state/retired.ts";
 import { readLaunch } from "../../shared/task/launch.ts";
 import { updateTask } from "../../shared/task/store.ts";
+import { deleteOldFiles } from "../../shared/task/tidy.ts";
 import { messageOf, printable } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, say, TEXTS, UsageError } from "../command.ts";
-import { safeName } from "../names.ts";
+import { noSuchTask, safeName } from "../names.ts";
 import { readPanel } from "../panel/record.ts";
 import { readTasks } from "../status/tasks.ts";
 import { doubtAbout } from "./landed.ts";
@@ -46,10 +41,15 @@ function putAway(shelf: Shelf, name: string, { purge }: Options): Done {
   };
 }
 
+function inodeOf(task: string): number | undefined {
+  return statSync(taskPath(task), { throwIfNoEntry: false })?.ino;
+}
+
 function retireTask(task: string, options: Options): Done[] {
-  if (!existsSync(taskPath(task))) {
+  const folder = inodeOf(task);
+  if (folder === undefined) {
     const copies = options.purge ? listRetired("tasks").filter(({ name }) => name === task) : [];
-    if (copies.length === 0) throw new Refusal(2, `there is no task ${task}; \`evenkeel status\` lists them`);
+    if (copies.length === 0) throw noSuchTask(task);
     for (const { folder } of copies) deleteRetired(folder);
     return copies.map(({ folder }) => ({ task, removed: folder }));
   }
@@ -62,6 +62,11 @@ function retireTask(task: string, options: Options): Done[] {
       `task ${task} is kept: ${doubt}. Commit and push the work, or retire it all the same with \`evenkeel retire ${task} --force\`.`,
     );
   claim(task, vacant);
+  if (inodeOf(task) !== folder) {
+    // Another `retire` has come first, and to take the lock has made a folder again.
+    rmSync(taskPath(task), { recursive: true });
+    throw noSuchTask(task);
+  }
   rmSync(statePath("alerts", "errors", task), { force: true }); // An earlier release kept it there.
   return [putAway("tasks", task, options)];
 }
@@ -74,15 +79,22 @@ function retirePanel(id: string, options: Options): Done[] {
   return [...members.flatMap((task) => retireTask(task, options)), putAway("panels", id, options)];
 }
 
-function restore(shelf: Shelf, name: string): Done[] {
+/** `wanted` is a name, for the latest of that name, or `name@time`, as its folder is called. */
+function restore(shelf: Shelf, wanted: string): Done[] {
   const all = listRetired(shelf);
-  const retired = all.find((one) => one.name === name);
+  const retired = all.find(({ name, folder }) => name === wanted || basename(folder) === wanted);
   if (!retired)
     throw new Refusal(
       2,
-      `${name} is not among the retired ${shelf}: ${all.map((one) => one.name).join(", ") || "there are none"}`,
+      `${wanted} is not among the retired ${shelf}: ${all.map((one) => one.name).join(", ") || "there are none"}`,
     );
-  if (existsSync(statePath(shelf, name))) throw new Refusal(3, `there is another ${name} now; retire that first`);
+  const { name, folder } = retired;
+  const option = shelf === "panels" ? "--panel " : "";
+  if (existsSync(statePath(shelf, name)))
+    throw new Refusal(
+      3,
+      `there is another ${name} now. Put it away with \`evenkeel retire ${option}${name}\`, then run \`evenkeel retire --restore ${option}${basename(folder)}\`.`,
+    );
   unshelve(shelf, retired);
   if (shelf === "tasks") {
     // A person put it away, so only a person starts it again.
@@ -105,10 +117,12 @@ function describe({ task, panel, removed, kept, restored }: Done): string {
 
 export default function retire(args: string[]): number {
   const { values, positionals } = parse(args, OPTIONS, Number.POSITIVE_INFINITY);
-  const panels = (values.panel ?? []).map((id) => safeName(id, "panel id"));
+  const named = (typed: string, what?: string): string =>
+    values.restore && /^[\w.-]+@\d+$/.test(typed) ? typed : safeName(typed, what);
+  const panels = (values.panel ?? []).map((id) => named(id, "panel id"));
   if (positionals.length + panels.length === 0 && !values.ended) throw new UsageError("missing the task name");
   const ended = values.ended ? readTasks({}).filter(({ state, interrupted }) => state === "ended" && !interrupted) : [];
-  const tasks = new Set([...positionals.map((name) => safeName(name)), ...ended.map(({ task }) => task)]);
+  const tasks = new Set([...positionals.map((name) => named(name)), ...ended.map(({ task }) => task)]);
   const jobs = [
     ...[...tasks].map((task) => () => (values.restore ? restore("tasks", task) : retireTask(task, values))),
     ...panels.map((id) => () => (values.restore ? restore("panels", id) : retirePanel(id, values))),
@@ -124,7 +138,7 @@ export default function retire(args: string[]): number {
       return [];
     }
   });
-  deleteExpired(Date.now());
+  deleteOldFiles(Date.now());
   const isSingle = positionals.length === 1 && jobs.length === 1;
   if (done.length > 0 || code === 0)
     report(values.json, isSingle ? done[0] : done, () => done.map(describe).join("\n") || "No task has ended.");

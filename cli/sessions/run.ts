@@ -3,19 +3,26 @@ import { basename, resolve } from "node:path";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import { hostVariables } from "../../shared/hosts/storable.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
+import { ownNamespaces } from "../../shared/state/namespaces.ts";
 import { readPointer } from "../../shared/state/pointer.ts";
 import { unclaimed } from "../../shared/task/assignment.ts";
 import type { Launch } from "../../shared/task/launch.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
-import { FLAG, parse, required } from "../command.ts";
+import { FLAG, parse, Refusal, TEXT, UsageError } from "../command.ts";
 import { parseHost } from "../installed.ts";
 import { safeName } from "../names.ts";
 import { launchPolicy } from "../policy/valid.ts";
+import { detach } from "./background.ts";
 import { candidatesOf, refusal } from "./candidates.ts";
-import { runInForeground, stdinFor } from "./foreground.ts";
-import { modeOf, splitAtSeparator, storable } from "./host-arguments.ts";
-import { invocationOf } from "./launch.ts";
+import { runInForeground } from "./foreground.ts";
+import { modeOf, requireUsable, splitAtSeparator, storable } from "./host-arguments.ts";
+import { invocationOf, type Start } from "./launch.ts";
 import { claim, requireVacant } from "./ownership.ts";
+import { runAgain } from "./run-again.ts";
+import { stdinFor } from "./stdin.ts";
+import { splitAtHost } from "./wrapper.ts";
+
+const OPTIONS = { verify: TEXT, detach: FLAG, continue: FLAG, "assume-dead": FLAG };
 
 /** A launch that ended before anything was written leaves a pointer, but no session. */
 function hasSession(task: string): boolean {
@@ -23,35 +30,54 @@ function hasSession(task: string): boolean {
   return candidatesOf(task).length > 0 || (typeof pointer === "string" ? pointer !== "missing" : pointer.written);
 }
 
-export default async function run(args: string[]): Promise<number> {
-  const [own, [named, ...hostArgs]] = splitAtSeparator(args);
-  const { values, positionals } = parse(own, { "assume-dead": FLAG }, 1);
-  const task = safeName(positionals[0]);
-  const program = required(named, "the host, after --");
+async function startOf(task: string, command: string[], check: string | undefined): Promise<Start> {
+  const { wrapper, program, hostArgs } = splitAtHost(command);
+  requireUsable(hostArgs);
   const host = parseHost(basename(program));
+  const mode = modeOf(hostArgs);
+  if (check?.trim() === "") throw new UsageError("--verify is empty, so it would always pass");
+  if (check && !isHeadless({ mode })) throw new Refusal(2, "--verify is for a headless task; add -p");
   const policy = await launchPolicy(findPolicy());
   const hostProgram = {
     host,
     program: program.includes("/") ? resolve(program) : undefined,
+    wrapper,
     env: hostVariables(PROFILES[host]),
+    cwd: process.cwd(),
   };
-  const mode = modeOf(hostArgs);
-  const stdin = stdinFor(mode);
   const launch: Launch = {
     version: 1,
     ...hostProgram,
-    cwd: process.cwd(),
-    ...storable(hostArgs, hostProgram, process.cwd()),
-    stdin: stdin === "store" ? "lost" : "none",
+    ...storable(hostArgs, hostProgram),
+    stdin: stdinFor(mode) === "store" ? "lost" : "none",
     earlierPrompts: 0,
     policy: policy.file,
     recordFile: unclaimed().recordFile,
+    check,
+    namespaces: ownNamespaces(),
   };
-  const invocation = invocationOf({ task, launch, args: hostArgs, mode, expectsRun: isHeadless({ mode }), policy });
+  return { task, launch, args: hostArgs, mode, expectsRun: isHeadless({ mode }), policy };
+}
+
+export default async function run(args: string[]): Promise<number> {
+  const [own, command] = splitAtSeparator(args);
+  const { values, positionals } = parse(own, OPTIONS, 1);
+  const task = safeName(positionals[0]);
+  const start = await startOf(task, command, values.verify);
+  const invocation = invocationOf(start);
   const vacant = requireVacant(task, values["assume-dead"]);
+  const runFromStart = (isByTimer = false): Promise<number> => {
+    if (values.detach) return detach(start);
+    return runInForeground(
+      { ...invocation, start: { ...start, isByTimer } },
+      claim(task, vacant),
+      stdinFor(start.mode),
+    );
+  };
+  if (values.continue) return runAgain({ start, vacant, detaches: values.detach, runFromStart });
   if (hasSession(task)) {
     const wayOut = `Continue it with \`evenkeel resume ${task}\`, or put it away with \`evenkeel retire ${task}\`.`;
     throw refusal(task, `task ${task} already has a session`, wayOut);
   }
-  return runInForeground(invocation, claim(task, vacant), stdin);
+  return runFromStart();
 }

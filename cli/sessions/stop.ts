@@ -7,7 +7,7 @@ import { hasLeft } from "../../shared/task/state.ts";
 import { readTaskState, updateTask } from "../../shared/task/store.ts";
 import { messageOf, printable } from "../../shared/text/text.ts";
 import { FLAG, parse, Refusal, report, say, UsageError } from "../command.ts";
-import { safeName } from "../names.ts";
+import { noSuchTask, safeName } from "../names.ts";
 import { type ObservedTask, observeTasks } from "../status/observe.ts";
 import { outOfSight } from "./ownership.ts";
 import { endToolProcesses } from "./tool-processes.ts";
@@ -33,7 +33,7 @@ async function endOwner(task: string): Promise<void> {
 
 async function stopTask(task: string, assumeDead: boolean | undefined): Promise<Result> {
   const [observed] = observeTasks({ task });
-  if (!observed) throw new Refusal(2, `there is no task ${task}; \`evenkeel status\` lists them`);
+  if (!observed) throw noSuchTask(task);
   const { panel, presence, state } = observed;
   if (panel) throw new Refusal(3, `${task} is its panel's to stop. Use \`evenkeel panel cancel ${panel}\`.`);
   if (presence === "unknown" && !hasLeft(state.owner) && !assumeDead) throw outOfSight(task, state.owner.id);

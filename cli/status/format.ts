@@ -1,9 +1,13 @@
 // Tasks, as a line for a program or a table for a person.
 import { styleText } from "node:util";
-import prettyMs from "pretty-ms";
+import { driftNote, waitNotes } from "../../shared/task/causes.ts";
 import { oneLine } from "../../shared/text/text.ts";
-import { table } from "../command.ts";
+import { fromNow } from "../../shared/text/time.ts";
+import { tableLines } from "../table.ts";
 import { hasNotice, type TaskStatus } from "./tasks.ts";
+
+const HEADING = ["TASK", "STATE", "MODEL", "SINCE", "NOTES", "NEXT"];
+const ERROR_CHARS = 140;
 
 const present = (notes: unknown[]): string[] =>
   notes.filter((note): note is string => typeof note === "string" && note !== "");
@@ -37,34 +41,27 @@ export function statusLine({
   ]).join(" · ");
 }
 
-/** Such as "3m ago" or "in 2h". */
-export function fromNow(moment: string | undefined, now: number): string {
-  const ms = Date.parse(moment ?? "") - now;
-  if (Number.isNaN(ms)) return "-";
-  // Within a minute of two hours is "2h".
-  const span = prettyMs(Math.max(1000, Math.abs(ms) * 1.01), { compact: true });
-  return ms > 0 ? `in ${span}` : `${span} ago`;
+function cutOffNote({ state, was }: TaskStatus): string {
+  if (state === "queued") return "its launcher is gone";
+  return was === "blocked" ? "cut off while waiting for a person" : "cut off in mid-run";
 }
 
-function notesOn(status: TaskStatus, now: number): string[] {
-  const { state, was, interrupted, drift, recorded, kind, until, activity, progress, error, session, problem } = status;
-  const cause = kind?.replace("_", " ");
+export function notesOn(status: TaskStatus, now: number): string[] {
+  const { state, was, interrupted, activity, progress, error, session, problem, openCall } = status;
   return present([
     !status.named && `in ${status.directory}`,
-    interrupted && (was === "blocked" ? "cut off while waiting for a person" : "cut off in mid-run"),
+    interrupted && cutOffNote(status),
     interrupted && !status.attention && "left to the timer",
     was === "idle" && "was idle",
     state === "blocked" && "a dialog needs an answer",
-    state === "stalled" && `${activity}, last progress ${fromNow(progress, now)}`,
+    state === "stalled" &&
+      `${activity ?? "no activity"}, last progress ${fromNow(Date.parse(progress ?? status.since ?? ""), now)}`,
+    openCall,
     state === "working" && activity !== "model" && activity,
     state === "unknown" && "its owner cannot be seen from here",
-    state === "waiting" && cause,
-    error && oneLine(error, 80),
-    (state === "waiting" || state === "failed") && until && `reset ${fromNow(until, now)}`,
-    drift === "fallback" &&
-      `${state === "ended" ? "stood" : "standing"} in for ${recorded}${cause && state !== "waiting" ? ` (${cause})` : ""}`,
-    drift === "manual" && `switched by hand from ${recorded}`,
-    drift === "other" && `nobody chose it; expected ${recorded}`,
+    error && oneLine(error, ERROR_CHARS),
+    ...waitNotes(status, now),
+    driftNote(status),
     session && `session: ${session}`,
     problem && `policy: ${problem}`,
     status.alertError && `alert: ${status.alertError}`,
@@ -72,40 +69,27 @@ function notesOn(status: TaskStatus, now: number): string[] {
   ]);
 }
 
-export interface Screen {
-  columns: number;
-  colour: boolean;
-}
-
-function paint(line: string, status: TaskStatus, at: number): string {
+/** The state's word is in colour, on a terminal that has it. */
+function paint([line = "", ...below]: string[], status: TaskStatus, at: number): string[] {
   const colour = status.attention ? "red" : hasNotice(status) ? "yellow" : status.state === "working" ? "green" : "dim";
-  return line.slice(0, at) + styleText(colour, status.state) + line.slice(at + status.state.length);
+  const end = at + status.state.length;
+  return [line.slice(0, at) + styleText(colour, line.slice(at, end)) + line.slice(end), ...below];
 }
 
-/** On a `screen`, the notes give way so that each task stays on one line. */
-export function statusTable(tasks: TaskStatus[], now: number, screen?: Screen): string {
-  if (tasks.length === 0) return "No tasks yet. Start one with `evenkeel run TASK -- omp` or `-- pi`.";
-  const rows = [
-    ["TASK", "STATE", "MODEL", "SINCE", "NOTES", "NEXT"],
-    ...tasks.map((status) => [
-      status.task,
-      status.state,
-      status.model,
-      fromNow(status.since, now),
-      notesOn(status, now).join(" · "),
-      status.next ?? "",
-    ]),
-  ];
-  if (!screen) return table(rows);
-  const others = table(rows.map((row) => row.with(4, "")))
-    .split("\n")
-    .reduce((most, line) => Math.max(most, line.length), 0);
-  const room = Math.max(screen.columns - others - 1, 24);
-  const cut = (notes = ""): string => (notes.length > room ? `${notes.slice(0, room - 1)}…` : notes);
-  const [header = "", ...lines] = table(rows.map((row) => row.with(4, cut(row[4])))).split("\n");
-  if (!screen.colour) return [header, ...lines].join("\n");
+/** The lines of the heading, and then of each task. */
+export function statusRows(tasks: TaskStatus[], now: number): string[][] {
+  if (tasks.length === 0) return [["No tasks yet. Start one with `evenkeel run TASK -- omp` or `-- pi`."]];
+  const cells = tasks.map((status) => [
+    status.task,
+    status.state,
+    status.model,
+    fromNow(Date.parse(status.since ?? ""), now),
+    notesOn(status, now).join(" · "),
+    status.next ?? "",
+  ]);
+  const [[heading = ""] = [], ...rows] = tableLines(HEADING, cells, { notes: HEADING.indexOf("NOTES") });
   return [
-    styleText("bold", header),
-    ...tasks.map((status, row) => paint(lines[row] ?? "", status, header.indexOf("STATE"))),
-  ].join("\n");
+    [styleText("bold", heading)],
+    ...tasks.map((status, row) => paint(rows[row] ?? [], status, heading.indexOf("STATE"))),
+  ];
 }

@@ -1,44 +1,47 @@
-// evenkeel log
+// evenkeel log. It merges the tasks' histories as it prints them, so its memory does not grow with their size.
+import { once } from "node:events";
 import { existsSync } from "node:fs";
-import prettyMs from "pretty-ms";
-import { type HistoryEvent, readHistory } from "../../shared/state/history.ts";
+import type { HistoryEvent, Used } from "../../shared/state/history.ts";
 import { isSafeName, statePath, taskPath } from "../../shared/state/paths.ts";
 import { listFolder } from "../../shared/state/read.ts";
-import { printable, timestamp } from "../../shared/text/text.ts";
-import { FLAG, parse, print, Refusal, TEXT, table, UsageError } from "../command.ts";
-import { safeName } from "../names.ts";
+import { listRetired } from "../../shared/state/retired.ts";
+import { dollars } from "../../shared/task/limits.ts";
+import { oneLine, timestamp } from "../../shared/text/text.ts";
+import { duration } from "../../shared/text/time.ts";
+import { FLAG, parse, print, TEXT } from "../command.ts";
+import { noSuchTask, safeName } from "../names.ts";
+import { rowLayout, table } from "../table.ts";
+import { sinceOf } from "./since.ts";
+import { addUsage, wholeHistory } from "./usage.ts";
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const LINES_A_WRITE = 200;
+const LONGEST_EVENT = "check_failed".length;
 
 type Entry = HistoryEvent & { task: string };
-type Total = NonNullable<HistoryEvent["used"]> & { model: string };
+type Entries = IteratorObject<Entry, void>;
+type Totals = Map<string, Used>;
 
-function sinceOf(typed: string | undefined): number {
-  if (typed === undefined) return 0;
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([smhd])$/.exec(typed.trim().toLowerCase()) ?? [];
-  const since = amount
-    ? Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0)
-    : /^\d{4}-/.test(typed)
-      ? Date.parse(typed.replace(/^[\d-]{10}$/, "$&T00:00")) // A date alone would be read as UTC.
-      : Number.NaN;
-  if (Number.isNaN(since)) throw new UsageError(`--since takes an age such as 90m, 12h or 2d, or a date; not ${typed}`);
-  return since;
+/** Its usage goes to the totals. */
+function* eventsOf(task: string, since: number, totals: Totals): Entries {
+  for (const event of wholeHistory(taskPath(task), since)) {
+    if (event.used) addUsage(totals, event);
+    else yield Object.assign(event, { task });
+  }
 }
 
-function totalsOf(entries: Entry[]): Total[] {
-  const totals = new Map<string, Total>();
-  for (const { model = "", used } of entries) {
-    if (!used) continue;
-    const { ms = 0, replies = 0, tokens = 0, cost = 0 } = totals.get(model) ?? {};
-    totals.set(model, {
-      model,
-      ms: ms + used.ms,
-      replies: replies + used.replies,
-      tokens: tokens + used.tokens,
-      cost: cost + used.cost,
-    });
+function* mergedPair(left: Entries, right: Entries): Entries {
+  let waiting = right.next();
+  for (const entry of left) {
+    for (; !waiting.done && waiting.value.at < entry.at; waiting = right.next()) yield waiting.value;
+    yield entry;
   }
-  return [...totals.values()].sort((a, b) => b.ms - a.ms);
+  for (; !waiting.done; waiting = right.next()) yield waiting.value;
+}
+
+function merged(all: Entries[]): Entries {
+  if (all.length <= 1) return all[0] ?? [].values();
+  const half = Math.floor(all.length / 2);
+  return mergedPair(merged(all.slice(0, half)), merged(all.slice(half)));
 }
 
 /** In the local time of the person who reads it. */
@@ -46,40 +49,64 @@ function clock(at: number): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(5, 19).replace("T", " ");
 }
 
-function describe(events: Entry[], totals: Total[]): string {
-  if (events.length + totals.length === 0) return "Nothing has happened.";
-  const rows = events.map(({ at, task, event, model, detail, until }) => [
-    clock(at),
-    task,
-    event,
-    [model, detail, until && `until ${clock(until)}`].filter(Boolean).join(" · "),
-  ]);
-  const sums = totals.map(({ model, ms, replies, tokens, cost }) => [
-    model,
-    prettyMs(ms, { unitCount: 2, secondsDecimalDigits: 0 }),
-    `${replies}`,
-    `${tokens}`,
-    `$${cost.toFixed(2)}`,
-  ]);
-  const tables = [rows, sums.length > 0 ? [["MODEL", "TIME", "REPLIES", "TOKENS", "COST"], ...sums] : []];
-  return printable(tables.map(table).filter(Boolean).join("\n\n"));
+function byTime(totals: Totals): (Used & { model: string })[] {
+  return [...totals].map(([model, used]) => ({ model, ...used })).sort((a, b) => b.ms - a.ms);
 }
 
-export default function log(args: string[]): number {
+function* asText(entries: Entries, totals: Totals, tasks: string[]): Generator<string> {
+  const longestName = tasks.reduce((most, task) => Math.max(most, task.length), 0);
+  const linesOf = rowLayout([clock(0).length, longestName, LONGEST_EVENT, 0], {});
+  let hasEvents = false;
+  for (const { at, task, event, model, detail, until } of entries) {
+    const details = [model, detail, until && `until ${clock(until)}`].flatMap((text) =>
+      text ? oneLine(text, 400) : [],
+    );
+    yield* linesOf([clock(at), task, oneLine(event), details.join(" · ")]);
+    hasEvents = true;
+  }
+  const sums = byTime(totals).map(({ model, ms, replies, tokens, cost }) => [
+    oneLine(model),
+    duration(ms),
+    `${replies}`,
+    `${tokens}`,
+    dollars(cost),
+  ]);
+  if (sums.length > 0) yield `${hasEvents ? "\n" : ""}${table(["MODEL", "TIME", "REPLIES", "TOKENS", "COST"], sums)}`;
+  else if (!hasEvents) yield "Nothing has happened.";
+}
+
+function* asJson(entries: Entries, totals: Totals): Generator<string> {
+  let line = '{"events": [';
+  let separator = "";
+  for (const { version: _, at, until, ...rest } of entries) {
+    yield line + separator;
+    line = JSON.stringify({ at: timestamp(at), ...rest, until: until && timestamp(until) });
+    separator = ",";
+  }
+  yield line;
+  yield `], "totals": ${JSON.stringify(byTime(totals), null, 2)}}`;
+}
+
+async function printAll(lines: Iterable<string>): Promise<void> {
+  const batch: string[] = [];
+  for (const line of lines) {
+    if (batch.push(line) < LINES_A_WRITE) continue;
+    print(batch.splice(0).join("\n"));
+    if (process.stdout.writableNeedDrain) await once(process.stdout, "drain");
+  }
+  if (batch.length > 0) print(batch.join("\n"));
+}
+
+export default async function log(args: string[]): Promise<number> {
   const { values, positionals } = parse(args, { since: TEXT, json: FLAG }, 1);
   const since = sinceOf(values.since);
   const named = positionals[0] === undefined ? undefined : safeName(positionals[0]);
-  if (named && !existsSync(taskPath(named)))
-    throw new Refusal(1, `there is no task ${named}; \`evenkeel status\` lists them`);
+  if (named && !existsSync(taskPath(named))) throw noSuchTask(named, 1);
   const tasks = named ? [named] : listFolder(statePath("tasks")).filter(isSafeName);
-  const entries = tasks.flatMap((task) => readHistory(task, since).map((one) => Object.assign(one, { task })));
-  const events = entries.filter(({ used }) => !used).sort((a, b) => a.at - b.at);
-  const totals = totalsOf(entries);
-  const dated = ({ version: _, at, until, ...rest }: Entry): object => ({
-    at: timestamp(at),
-    ...rest,
-    until: until && timestamp(until),
-  });
-  print(values.json ? JSON.stringify({ events: events.map(dated), totals }, null, 2) : describe(events, totals));
+  const totals: Totals = new Map();
+  for (const { folder } of named ? [] : listRetired("tasks"))
+    for (const event of wholeHistory(folder, since)) addUsage(totals, event);
+  const entries = merged(tasks.map((task) => eventsOf(task, since, totals)));
+  await printAll(values.json ? asJson(entries, totals) : asText(entries, totals, tasks));
   return 0;
 }

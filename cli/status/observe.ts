@@ -1,4 +1,5 @@
 // Reads each task's state and looks at its owner, its session and its launch, for `assess` to judge.
+import { existsSync } from "node:fs";
 import { parseSelector, sameName } from "../../shared/models.ts";
 import { type Clock, readClock } from "../../shared/state/clock.ts";
 import { panelOfTask } from "../../shared/state/panel.ts";
@@ -6,9 +7,10 @@ import { isSafeName, statePath } from "../../shared/state/paths.ts";
 import { type Pointer, readPointer } from "../../shared/state/pointer.ts";
 import { type Presence, presences } from "../../shared/state/processes.ts";
 import { listFolder } from "../../shared/state/read.ts";
-import { timerRanAt } from "../../shared/state/timer.ts";
-import { type Assessment, assess } from "../../shared/task/assess.ts";
+import { isOutsideTimersNamespaces, timerRanAt } from "../../shared/state/timer.ts";
+import { type Assessment, assess, type Observed } from "../../shared/task/assess.ts";
 import { readLaunch } from "../../shared/task/launch.ts";
+import { isAtCap } from "../../shared/task/limits.ts";
 import { ownerPresence } from "../../shared/task/owners.ts";
 import { reduce } from "../../shared/task/reduce.ts";
 import { hasLeft, type TaskState } from "../../shared/task/state.ts";
@@ -32,6 +34,7 @@ export interface ObservedTask extends Assessment {
   /** What is wrong with the session, or that it is not written yet. */
   session?: string;
   panel?: string;
+  obstacle?: string;
 }
 
 /** An owner that is gone may have exited in good order since its state was read, and another may have begun. */
@@ -47,12 +50,25 @@ function confirmed(
   return confirmed(task, latest, ownerPresence(task, latest), recordFile);
 }
 
-function obstacleTo(task: string, panel: string | undefined, hasSession: boolean): string | undefined {
-  if (panel) return "its panel starts it";
+/** Why the timer cannot repeat a launch, and whether a person's `resume --continue` would be refused too. */
+function obstaclesTo(task: string, state: TaskState, hasSession: boolean): Pick<Observed, "obstacle" | "isRefused"> {
+  const refused = (obstacle: string): Pick<Observed, "obstacle" | "isRefused"> => ({ obstacle, isRefused: true });
   const launch = readLaunch(task);
-  if (!launch) return "its launch is not stored";
-  if (launch.dropped.length > 0) return `${launch.dropped.join(", ")} could not be kept`;
-  return launch.stdin === "lost" && !hasSession ? "its prompt is not stored in full" : undefined;
+  if (!launch) return refused("its launch is not stored");
+  const { dropped, withheld = [], namespaces, files, cwd } = launch;
+  const unstored = [...dropped, ...withheld.map((part) => `its ${part}`)];
+  if (unstored.length > 0) return refused(`${unstored.join(", ")} could not be kept`);
+  if (launch.stdin === "lost" && !hasSession) return refused("its prompt is not stored in full");
+  const wasElsewhere = namespaces && isOutsideTimersNamespaces(namespaces);
+  const { work } = state;
+  return {
+    obstacle: wasElsewhere ? "it was launched in a sandbox or a container that the timer is not in" : undefined,
+    isRefused:
+      wasElsewhere ||
+      isAtCap(work) ||
+      (work.is === "failed" && work.kind === "refused") ||
+      [cwd, ...files.map(({ path }) => path)].some((path) => !existsSync(path)),
+  };
 }
 
 function measuredFrom(expected: string, state: TaskState, clock: Clock): TaskState {
@@ -81,14 +97,16 @@ export function observeTasks({ task: named, recordFile, recorded }: Query): Obse
     const session = problem && oneLine(problem, 400);
     const panel = panelOfTask(task);
     const mayNeedRestart = presence !== "alive" && stored.work.is !== "done";
+    const ofLaunch = mayNeedRestart && !panel ? obstaclesTo(task, stored, pointer !== undefined && !session) : {};
+    const obstacles = panel ? { obstacle: "its panel starts it" } : ofLaunch;
     const assessment = assess(recorded ? measuredFrom(recorded, stored, common.clock) : stored, {
       ...common,
       task,
       presence,
       panel,
       sessionProblem: session === NOT_WRITTEN ? undefined : session,
-      obstacle: mayNeedRestart ? obstacleTo(task, panel, pointer !== undefined && !session) : undefined,
+      ...obstacles,
     });
-    return { ...assessment, task, stored, presence, pointer, session, panel };
+    return { ...assessment, obstacle: obstacles.obstacle, task, stored, presence, pointer, session, panel };
   });
 }

@@ -1,8 +1,10 @@
 // Each task as `status` shows it.
+
 import type { Facts, Label } from "../../shared/state/record.ts";
 import { recordFacts } from "../../shared/task/record-facts.ts";
-import { NOBODY } from "../../shared/task/state.ts";
+import { hasLeft, NOBODY } from "../../shared/task/state.ts";
 import { oneLine, timestamp } from "../../shared/text/text.ts";
+import { endingOf } from "./last-words.ts";
 import { type ObservedTask, observeTasks, type Query } from "./observe.ts";
 
 export interface TaskStatus
@@ -43,6 +45,10 @@ export interface TaskStatus
   named: boolean;
   /** Why its last alert was not sent. */
   alertError?: string;
+  /** Its work, as it is now, has passed its check. */
+  verified: boolean;
+  /** For a stalled task, the call that has no result. */
+  openCall?: string;
   /** A person must act. */
   attention: boolean;
   /** The command to start from. */
@@ -57,6 +63,7 @@ const URGENCY: Label[] = [
   "unknown",
   "waiting",
   "working",
+  "queued",
   "idle",
   "stopped",
   "ended",
@@ -67,17 +74,8 @@ function cleaned(facts: Facts): Facts {
   return Object.fromEntries(Object.entries(facts).map(([key, text]) => [key, text && oneLine(text, 400)])) as Facts;
 }
 
-function statusOf({
-  task,
-  stored,
-  state,
-  label,
-  presence,
-  pointer,
-  session,
-  attention,
-  next,
-}: ObservedTask): TaskStatus {
+export function statusOf(observed: ObservedTask): TaskStatus {
+  const { task, stored, state, label, presence, pointer, session, attention, next } = observed;
   const facts = cleaned(recordFacts(state));
   const {
     was,
@@ -98,7 +96,7 @@ function statusOf({
     task,
     state: label,
     was,
-    interrupted: state.work.is === "cut_off",
+    interrupted: state.work.is === "cut_off" || (state.work.is === "queued" && hasLeft(state.owner)),
     ...{ model, recorded, drift, reason, until, error, problem, notice, session },
     file: pointer?.file,
     directory: pointer?.cwd ?? facts.cwd,
@@ -113,6 +111,8 @@ function statusOf({
     pid: state.owner.id.start === NOBODY.start ? undefined : state.owner.id.pid,
     alive: presence === "unknown" ? null : presence === "alive",
     updated: timestamp(updatedAt),
+    verified: state.work.is === "done" && state.check?.result === "passed",
+    openCall: label === "stalled" ? endingOf(observed).openCall : undefined,
     attention,
     next,
   };
@@ -129,9 +129,13 @@ function rankOf(status: TaskStatus): number {
   return (status.attention ? 0 : hasNotice(status) ? 1 : 2) * URGENCY.length + URGENCY.indexOf(status.state);
 }
 
+export function byUrgency(a: TaskStatus, b: TaskStatus): number {
+  return rankOf(a) - rankOf(b) || (a.task < b.task ? -1 : 1);
+}
+
 /** The most urgent first. */
 export function statusesOf(tasks: ObservedTask[]): TaskStatus[] {
-  return tasks.map(statusOf).sort((a, b) => rankOf(a) - rankOf(b) || (a.task < b.task ? -1 : 1));
+  return tasks.map(statusOf).sort(byUrgency);
 }
 
 export function readTasks(query: Query): TaskStatus[] {

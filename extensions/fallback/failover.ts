@@ -1,4 +1,5 @@
 // Runs one router: shows it the world, and carries out its steps until there is a model to ask, or none.
+
 import { usableModel } from "../../shared/hosts/branch.ts";
 import { notify } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
@@ -10,7 +11,7 @@ import type { Signal } from "../../shared/session/signals.ts";
 import { announceRecovery } from "../../shared/state/cooldown.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { claimAssignment } from "../../shared/task/assignment.ts";
-import { timestamp } from "../../shared/text/text.ts";
+import { fromNow } from "../../shared/text/time.ts";
 import { candidatesAmong } from "./candidates.ts";
 import { classify, type Failure, type Reported } from "./errors/failure.ts";
 import { KINDS } from "./errors/kinds.ts";
@@ -116,7 +117,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     const { kind, reason = "", mayNeedPerson } = failure ?? {};
     tell({ type: "outage", kind, reason, mayNeedPerson });
     if (waitsSoFar() === 0)
-      notify(ctx, `no model is ready (${reason}); waiting until ${timestamp(Date.now() + step.ms)}`, "warning");
+      notify(ctx, `no model is ready (${reason}); waiting, reset ${fromNow(Date.now() + step.ms)}`, "warning");
     const mine = new AbortController();
     const giveUp = (): void => mine.abort();
     currentWait = mine;
@@ -141,7 +142,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     tell({ type: "woke" });
     tell({ type: "outage", reason: why, until: resetAt });
     tell({ type: "giving-up", error });
-    notify(ctx, `stopping: ${why}${resetAt ? `; try again after ${timestamp(resetAt)}` : ""}`, "error");
+    notify(ctx, `stopping: ${why}${resetAt ? `; reset ${fromNow(resetAt)}` : ""}`, "error");
     return { is: "stop", error };
   }
 

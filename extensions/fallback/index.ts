@@ -4,7 +4,7 @@ import { warnOnce } from "../../shared/hosts/notify.ts";
 import type { Policy } from "../../shared/policy/load.ts";
 import { classOf } from "../../shared/policy/routes.ts";
 import { defineExtension } from "../../shared/session/extension.ts";
-import { timestamp } from "../../shared/text/text.ts";
+import { fromNow } from "../../shared/text/time.ts";
 import { failPrintRunsThatFail } from "./exit.ts";
 import { cooldownInForce } from "./health.ts";
 import { routeOnOmp } from "./omp/route.ts";
@@ -15,7 +15,7 @@ function explain(policy: Policy, route: string[] | undefined): string[] {
   const name = classOf(policy, route[0])?.name;
   const models = route.map((model) => {
     const cooldown = cooldownInForce(model, Date.now());
-    return `  ${model}: ${cooldown ? `cooling until ${timestamp(cooldown.until)} (${cooldown.reason})` : "ready"}`;
+    return `  ${model}: ${cooldown ? `cooldown, reset ${fromNow(cooldown.until)} (${cooldown.reason})` : "ready"}`;
   });
   return [
     `fallback: ${name ? `class ${name}` : "in no class"}${policy.fallback.enabled ? "" : ", no hops"}`,

@@ -1,22 +1,19 @@
 // The record, for the person at the terminal.
 import type { Facts } from "../../shared/state/record.ts";
+import { driftNote, waitNotes } from "../../shared/task/causes.ts";
 
-const CAUSES: Record<string, string> = {
-  fallback: "a failure moved the session",
-  manual: "it was chosen by hand",
-  other: "the host or the provider chose it",
-};
-
-export function footer({ state, model, recorded, drift, until }: Facts): string | undefined {
-  if (state === "waiting") return `waiting until ${until}`;
+export function footer(facts: Facts, now: number): string | undefined {
+  const { state, model, recorded, drift } = facts;
+  if (state === "waiting") return ["waiting", ...waitNotes(facts, now)].join(" · ");
   return drift && `model-drift: ${model} live (recorded ${recorded})`;
 }
 
-export function explain({ state, model, recorded, drift, reason, until, error, notice }: Facts): string[] {
+export function explain(facts: Facts, now: number): string[] {
+  const { state, model, drift, reason, error, notice } = facts;
   return [
-    `state: ${state} · model: ${model ?? "none"}`,
-    drift && `model-drift: ${model} is answering instead of ${recorded}, because ${CAUSES[drift]}`,
-    reason && `reason: ${reason}${until ? ` (until ${until})` : ""}`,
+    [`state: ${state}`, `model: ${model ?? "none"}`, ...waitNotes(facts, now)].join(" · "),
+    drift && `model-drift: ${model}, ${driftNote(facts)}`,
+    reason && `reason: ${reason}`,
     notice && `notice: ${notice}`,
     error && `run-error: ${error}`,
   ].filter((line): line is string => Boolean(line));

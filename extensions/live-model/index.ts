@@ -1,7 +1,9 @@
-// Reports what a session is doing and which model is answering: to its task, in the footer and as alerts.
+// Reports what a session is doing, which model is answering and what it spends: to its task, in the footer and as
+// alerts. It holds the task to its limits.
 import { newest } from "../../shared/hosts/branch.ts";
+import { digestOf } from "../../shared/hosts/calls.ts";
 import { warnOnce } from "../../shared/hosts/notify.ts";
-import type { Context, FinishedCall } from "../../shared/hosts/types.ts";
+import type { Context } from "../../shared/hosts/types.ts";
 import { classOf } from "../../shared/policy/routes.ts";
 import { quotableConversation } from "../../shared/session/errors.ts";
 import { defineExtension } from "../../shared/session/extension.ts";
@@ -12,22 +14,17 @@ import { thisProcess } from "../../shared/state/processes.ts";
 import type { Mode } from "../../shared/state/schema.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
 import { errorLine } from "../../shared/text/text.ts";
+import { accountOf } from "./account.ts";
 import { reportDialogs } from "./dialogs.ts";
 import { explain } from "./display.ts";
 import { reportProgress } from "./heartbeat.ts";
+import { enforceLimits } from "./limits.ts";
 import { noteMoves } from "./moves.ts";
 import { outcomeOfRun } from "./outcome.ts";
 import { followSession } from "./session.ts";
 import { watchTermination } from "./termination.ts";
 import { reportToolProcesses } from "./tool-processes.ts";
-import { noteUsage } from "./usage.ts";
-
-const DIGEST_CHARS = 12;
-
-function digestOf(call: FinishedCall): string {
-  const { createHash } = process.getBuiltinModule("node:crypto");
-  return createHash("sha256").update(call.describe()).digest("hex").slice(0, DIGEST_CHARS);
-}
+import { reportUsage } from "./usage.ts";
 
 export default defineExtension("live-model", (setup) => {
   const { host, sessionModel, policy, sections } = setup;
@@ -69,7 +66,11 @@ export default defineExtension("live-model", (setup) => {
   }
 
   noteMoves(setup, note);
-  noteUsage(host, note);
+  const account = accountOf(session);
+  const checkLimits = enforceLimits(setup, account);
+  // A subagent in another thread or process may send its next request unasked, so its cost is checked at once.
+  reportUsage(setup, account, checkLimits);
+  host.spending.vetoRequests(checkLimits);
   reportProgress(setup, session.report);
   reportDialogs(host, session.report);
   reportToolProcesses(host, session.isTask, session.report);
@@ -131,5 +132,5 @@ export default defineExtension("live-model", (setup) => {
     if (signal.type === "woke") session.report({ type: "wait-over" });
     if (signal.type === "giving-up" && current && !isInRun()) settle(current);
   });
-  sections.push(() => explain(session.facts()));
+  sections.push(() => explain(session.facts(), Date.now()));
 });

@@ -1,4 +1,5 @@
 // The open session, as the rest of this extension uses it: what it has seen, and the way to report to its task.
+
 import type { Context } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
 import type { Setup } from "../../shared/session/extension.ts";
@@ -8,6 +9,7 @@ import { damageIn } from "../../shared/state/transcript.ts";
 import type { TaskEvent } from "../../shared/task/events.ts";
 import { recordFacts } from "../../shared/task/record-facts.ts";
 import type { SessionFacts, TaskState } from "../../shared/task/state.ts";
+import { deleteOldFiles } from "../../shared/task/tidy.ts";
 import { raiseDueAlerts } from "./alerts.ts";
 import { footer } from "./display.ts";
 import { modelFacts } from "./model-facts.ts";
@@ -16,12 +18,16 @@ import { createReporter, type Reporter } from "./reporter.ts";
 import { advance, type Change, EMPTY_VIEW, type View } from "./view.ts";
 
 const ALERT_LOOK_MS = 500;
+/** Someone who names no task may never run the command, so their sessions tidy up, well after their start. */
+const TIDY_AFTER_MS = 60_000;
 
 export interface Session {
   view(): View;
   /** Undefined until the session is open, and in an omp subagent. */
   state(): TaskState | undefined;
   isTask(): boolean;
+  /** Its name, if it is a task. */
+  task(): string | undefined;
   facts(): Facts;
   /** Reports these with the session's facts. */
   open(ctx: Context, ...events: TaskEvent[]): void;
@@ -62,7 +68,13 @@ export function followSession({ host, policy, loaded }: Setup): Session {
     reporter.report(ctx, ...events);
     if (reporter.state() === before) return;
     raiseDueAlerts(ctx, reporter, policy.current());
-    const text = footer(recordFacts(reporter.state()));
+    showFooter();
+  }
+
+  function showFooter(): void {
+    if (!opened) return;
+    const { ctx, reporter } = opened;
+    const text = footer(recordFacts(reporter.state()), Date.now());
     if (text !== opened.footer) attempt(() => ctx.ui.setStatus("evenkeel", text));
     opened.footer = text;
   }
@@ -85,6 +97,7 @@ export function followSession({ host, policy, loaded }: Setup): Session {
     view: () => view,
     state: () => opened?.reporter.state(),
     isTask: () => opened?.reporter.place.is === "task",
+    task: () => (opened?.reporter.place.is === "task" ? opened.reporter.place.name : undefined),
     facts: () => (opened ? recordFacts(opened.reporter.state()) : { state: "idle", ...modelFacts(view) }),
     open(ctx, ...events) {
       leave();
@@ -94,11 +107,13 @@ export function followSession({ host, policy, loaded }: Setup): Session {
       view = { ...view, ending: EMPTY_VIEW.ending };
       report(...events, { type: "facts", facts: sessionFacts(opened) });
       if (place.is === "task") looking ??= setInterval(() => attempt(look), ALERT_LOOK_MS).unref();
+      else setTimeout(() => attempt(() => deleteOldFiles(Date.now())), TIDY_AFTER_MS).unref();
       host.onUnload(() => clearInterval(looking));
     },
     see(change) {
       view = advance(view, change);
       refresh();
+      if (change.type === "waiting") showFooter();
     },
     report,
     refresh,

@@ -1,12 +1,19 @@
-// Each model's time, replies, tokens and cost, for a task's history.
-import type { Host } from "../../shared/hosts/host.ts";
+// Reports each model's time, replies, tokens and cost.
+import type { Handler } from "../../shared/hosts/types.ts";
+import type { Setup } from "../../shared/session/extension.ts";
 import { listen } from "../../shared/session/signals.ts";
-import type { HistoryEvent, NewHistoryEvent } from "../../shared/state/history.ts";
+import { sumOf, UNUSED, type Used } from "../../shared/state/history.ts";
+import type { TaskEvent } from "../../shared/task/events.ts";
+import type { Account } from "./account.ts";
 
-const NOTE_EVERY_MS = 60_000;
+/** Replies that come quicker than this share a write, unless a cap needs every one to outlast a kill. */
+const SHARED_WRITE_MS = 200;
+const UNNAMED_MODELS = "subagents and summaries";
 
-export function noteUsage(host: Host, note: (entry: NewHistoryEvent) => void): void {
-  let tally: { model: string; since: number; used: NonNullable<HistoryEvent["used"]> } | undefined;
+/** `afterUnnamedCost` follows each cost that no model is named for. */
+export function reportUsage({ host, policy }: Setup, account: Account, afterUnnamedCost: Handler): void {
+  const unreported = new Map<string, Used>();
+  let timer: NodeJS.Timeout | undefined;
   /** Where the next reply's time is counted from. Waits and dialogs are left out. */
   let countedTo = performance.now();
 
@@ -15,33 +22,34 @@ export function noteUsage(host: Host, note: (entry: NewHistoryEvent) => void): v
   }
 
   function flush(): void {
-    if (tally) note({ event: "usage", model: tally.model, used: tally.used });
-    tally = undefined;
+    const events = [...unreported].map(([model, used]): TaskEvent => ({ type: "used", model, used }));
+    unreported.clear();
+    clearTimeout(timer);
+    timer = undefined;
+    if (events.length > 0) account.report(...events);
+  }
+
+  function add(model: string, used: Partial<Used>): void {
+    unreported.set(model, sumOf(unreported.get(model) ?? UNUSED, { ...UNUSED, ...used }));
+    if (used.cost && policy.current().tasks.max_usd !== undefined) flush();
+    else timer ??= setTimeout(flush, SHARED_WRITE_MS).unref();
   }
 
   host.onRun(skipToNow);
   host.onActivity((_, { kind, isOver }) => kind === "dialog" && isOver && skipToNow());
-  listen(host, ({ type }) => {
-    if (type !== "waiting") return;
-    flush();
-    skipToNow();
+  listen(host, ({ type }) => type === "waiting" && skipToNow());
+  host.spending.onCost((ctx, { model, usd }) => {
+    if (!(usd > 0)) return;
+    add(model ?? UNNAMED_MODELS, { cost: usd });
+    if (!model) afterUnnamedCost(ctx);
   });
-  host.onReply((_, { provider, model: id, stopReason, usage }) => {
+  host.onReply((_, { provider, model, stopReason, usage }) => {
     if (stopReason === "error" || stopReason === "aborted") return;
-    const model = `${provider}/${id}`;
-    const now = performance.now();
-    if (tally?.model !== model) flush();
-    tally ??= { model, since: now, used: { ms: 0, replies: 0, tokens: 0, cost: 0 } };
-    const { ms, replies, tokens, cost } = tally.used;
-    tally.used = {
-      ms: ms + Math.round(now - countedTo),
-      replies: replies + 1,
-      tokens: tokens + (usage?.totalTokens ?? 0),
-      cost: cost + (usage?.cost.total ?? 0),
-    };
-    countedTo = now;
-    if (now - tally.since > NOTE_EVERY_MS) flush();
+    const ms = Math.round(performance.now() - countedTo);
+    add(`${provider}/${model}`, { ms, replies: 1, tokens: usage?.totalTokens ?? 0 });
+    skipToNow();
   });
   host.onSettled(flush);
   host.onExit(flush);
+  host.onUnload(flush);
 }

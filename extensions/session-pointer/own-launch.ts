@@ -1,9 +1,11 @@
 // The launch of a host that no launcher of ours started, as far as it can be seen from inside.
+
 import { type Argument, OWN_OPTIONS, SESSION_FLAGS, splitArguments } from "../../shared/hosts/arguments.ts";
 import { hostVariables, isStdinPiped, storableArguments } from "../../shared/hosts/storable.ts";
 import type { Context, Profile } from "../../shared/hosts/types.ts";
 import type { Setup } from "../../shared/session/extension.ts";
 import type { Entry } from "../../shared/state/entries.ts";
+import { ownNamespaces } from "../../shared/state/namespaces.ts";
 import { claimAssignment, LAUNCH_FLAG } from "../../shared/task/assignment.ts";
 import type { Launch } from "../../shared/task/launch.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
@@ -30,6 +32,7 @@ export function ownLaunch({ host: { profile }, policy }: Setup, ctx: Context): L
     env: hostVariables(profile),
     policy: policy.current().file,
     recordFile: claimAssignment().recordFile,
+    namespaces: ownNamespaces(),
   };
 }
 

@@ -3,7 +3,7 @@ import { keyOf, nameOf, splitName } from "../models.ts";
 import type { Entry, Message } from "../state/entries.ts";
 import { attempt, isObject } from "../state/read.ts";
 import { wrapMethod } from "./patches.ts";
-import type { Activity, Context, Model } from "./types.ts";
+import type { Activity, Context, Cost, Model } from "./types.ts";
 
 export interface Branch {
   getLeafId(): string | null;
@@ -28,6 +28,10 @@ export function newest(branch: Branch, matches: (entry: Entry) => boolean): Entr
 export function textOf({ content = "" }: Message): string {
   if (typeof content === "string") return content;
   return content.flatMap((block) => (block.type === "text" ? [block.text ?? ""] : [])).join("\n");
+}
+
+export function costOf({ provider, model, usage }: Pick<Message, "provider" | "model" | "usage">): Cost {
+  return { model: `${provider}/${model}`, usd: usage?.cost.total ?? 0 };
 }
 
 export function liveModel(ctx: Context): string | undefined {

@@ -25,14 +25,22 @@ export function followCalls(
   effectOf: (call: Ended) => FinishedCall["effect"],
   steady: (text: string) => string = (text) => text,
 ): { onStart(call: Started): void; onEnd(call: Ended, ctx: Context): void } {
-  const argumentsOf = new Map<string, unknown>();
+  const started = new Map<string, { args: unknown; at: number }>();
   return {
-    onStart: ({ toolCallId, args }) => void argumentsOf.set(toolCallId, args),
+    onStart: ({ toolCallId, args }) => void started.set(toolCallId, { args, at: performance.now() }),
     onEnd(call, ctx) {
-      const args = argumentsOf.get(call.toolCallId);
-      argumentsOf.delete(call.toolCallId);
+      const { args, at = performance.now() } = started.get(call.toolCallId) ?? {};
+      started.delete(call.toolCallId);
       const describe = (): string => JSON.stringify([call.toolName, args, steady(resultText(call))]);
-      handler(ctx, { name: call.toolName, describe, effect: effectOf(call) });
+      handler(ctx, { name: call.toolName, describe, tookMs: performance.now() - at, effect: effectOf(call) });
     },
   };
+}
+
+const DIGEST_CHARS = 12;
+
+/** The same for calls that have the same arguments and the same result. */
+export function digestOf(call: FinishedCall): string {
+  const { hash } = process.getBuiltinModule("node:crypto");
+  return hash("sha256", call.describe()).slice(0, DIGEST_CHARS);
 }

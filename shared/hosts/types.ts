@@ -45,6 +45,7 @@ export interface FinishedCall {
   name: string;
   /** Its arguments and its result, without what differs each time that it runs. */
   describe(): string;
+  tookMs: number;
   /** `ends_run`: the model has handed in its result with this call. */
   effect: "ran" | "ends_run" | "needed_approval";
 }
@@ -67,6 +68,7 @@ export interface Lifecycle {
   /** After `onSettled`, at the first moment when the host would call itself idle. */
   onIdle(handler: Handler): void;
   onActivity(handler: Handler<Activity>): void;
+  /** In a subagent too. */
   onCallFinished(handler: Handler<FinishedCall>): void;
   /** A reply or a tool gave some output, in a subagent too. */
   onProgress(handler: () => void): void;
@@ -90,6 +92,20 @@ export interface Lifecycle {
   valuedOptions(): string[];
   /** Whether the model has ended its turn, and the run goes on only for work in the background. */
   awaitsBackground(): boolean;
+}
+
+/** What one request has cost, at the host's prices. */
+export interface Cost {
+  /** Undefined where the host does not say. */
+  model?: string;
+  usd: number;
+}
+
+/** The money that the user's session spends, with its subagents, its summaries and its requests on the side. */
+export interface Spending {
+  onCost(handler: Handler<Cost>): void;
+  /** Keeps each request from being sent for which `objection` gives a reason. */
+  vetoRequests(objection: (ctx: Context) => string | undefined): void;
 }
 
 export type Model = NonNullable<Context["model"]>;
@@ -157,6 +173,7 @@ export interface Connected<Name, Own> extends Lifecycle {
   api: Own;
   profile: Profile;
   models: ModelControl;
+  spending: Spending;
   onUnload: OnUnload;
   /** The abilities that this version of the host leaves us without. */
   lacks(ctx: Context): Promise<string[]>;

@@ -21,6 +21,11 @@ export const ALERT_DEFAULTS = {
   quiet_seconds: 900,
 };
 
+export const TASK_DEFAULTS = {
+  max_repeats: 50,
+  verify_seconds: 1800,
+};
+
 export const COMPACTION_DEFAULTS = {
   mode: "off" as "off" | "hint" | "auto",
   share_context: false,

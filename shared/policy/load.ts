@@ -6,7 +6,7 @@ import { expandHome, policyPath } from "../state/paths.ts";
 import { cachedData, keepData, lastSoundData } from "../state/policy-cache.ts";
 import { attempt, isObject } from "../state/read.ts";
 import type { Fault, YamlFile } from "../text/yaml-file.ts";
-import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
+import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS, TASK_DEFAULTS } from "./defaults.ts";
 import type { PolicyFile } from "./schema.ts";
 import { validate } from "./validate.ts";
 
@@ -17,6 +17,7 @@ export interface Policy {
   aliases: Record<string, string[]>;
   fallback: typeof FALLBACK_DEFAULTS;
   alerts: typeof ALERT_DEFAULTS;
+  tasks: typeof TASK_DEFAULTS & PolicyFile["tasks"];
   /** Whether `max_wait_seconds` was written, and is no mere default. */
   limitsWaits: boolean;
   compaction: typeof COMPACTION_DEFAULTS & PolicyFile["compaction"];
@@ -40,6 +41,7 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
       enabled: fallback.enabled && fallback.max_fallback_attempts > 0,
     },
     alerts: { ...ALERT_DEFAULTS, ...written.alerts, command: written.alerts?.command?.map(String) ?? [] },
+    tasks: { ...TASK_DEFAULTS, ...written.tasks },
     limitsWaits: written.fallback?.max_wait_seconds !== undefined,
     compaction,
     panel: { ...PANEL_DEFAULTS, ...written.panel, read: written.panel?.read?.map(located) ?? [] },
@@ -53,7 +55,7 @@ export async function loadYaml(file: string): Promise<YamlFile | string> {
 }
 
 /** Settings that, whatever they were meant to say, cannot have kept a session from another model. */
-const HARMLESS_SECTIONS = ["aliases", "alerts", "compaction", "panel"];
+const HARMLESS_SECTIONS = ["aliases", "alerts", "tasks", "compaction", "panel"];
 const HARMLESS_KEYS = Object.keys(FALLBACK_DEFAULTS).filter(
   (key) => !["enabled", "fallback_models", "max_fallback_attempts"].includes(key),
 );
@@ -63,8 +65,11 @@ function mayHaveForbiddenHops({ path: [section = "", key = ""] }: Fault): boolea
   return !HARMLESS_SECTIONS.includes(section) && !(section === "fallback" && HARMLESS_KEYS.includes(key));
 }
 
-async function readPolicy(file: string, keep: boolean): Promise<{ written: PolicyFile; problems: string[] }> {
-  const cached = cachedData(file);
+async function readPolicy(
+  file: string,
+  { keep, trustsCache }: LoadOptions,
+): Promise<{ written: PolicyFile; problems: string[] }> {
+  const cached = trustsCache ? cachedData(file) : undefined;
   const known = cached === undefined ? undefined : await validate(cached);
   if (known?.faults.length === 0) return { written: known.valid, problems: [] };
   const yaml = await loadYaml(file);
@@ -99,13 +104,13 @@ export interface LoadOptions {
   fallbackJson?: string;
   /** Whether a cache may be left in the state folder. */
   keep?: boolean;
+  /** Only a host does. An agent in a sandbox may be able to write the cache, and a command runs outside. */
+  trustsCache?: boolean;
 }
 
-export async function loadPolicy(
-  file: string | undefined,
-  { fallbackJson, keep = false }: LoadOptions = {},
-): Promise<Policy> {
-  const { written, problems } = file ? await readPolicy(file, keep) : { written: {}, problems: [] };
+export async function loadPolicy(file: string | undefined, options: LoadOptions = {}): Promise<Policy> {
+  const { fallbackJson } = options;
+  const { written, problems } = file ? await readPolicy(file, options) : { written: {}, problems: [] };
   if ("fallback" in written || !fallbackJson || !isPresent(fallbackJson)) return complete(file, written, problems);
   const extra = await readFallbackJson(await loadYaml(fallbackJson));
   return complete(file, { ...written, ...extra.written }, [...problems, ...extra.problems]);

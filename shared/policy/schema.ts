@@ -1,6 +1,6 @@
 // The policy file. `expected` finishes the sentence "must be ..." in an error; `description` is for editors.
 import { type Static, type TProperties, Type } from "sinclair-typebox";
-import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS } from "./defaults.ts";
+import { ALERT_DEFAULTS, COMPACTION_DEFAULTS, FALLBACK_DEFAULTS, PANEL_DEFAULTS, TASK_DEFAULTS } from "./defaults.ts";
 
 /** A week, which also keeps every wait within what a timer can hold. */
 const MAX_SECONDS = 604_800;
@@ -71,6 +71,33 @@ const AlertsSection = section(
   ALERT_DEFAULTS,
 );
 
+const TasksSection = section(
+  {
+    max_running: Type.Integer({
+      minimum: 1,
+      description: "Headless tasks at work on this machine. The others are queued.",
+      expected: "a whole number, 1 or more",
+    }),
+    max_usd: Type.Number({
+      exclusiveMinimum: 0,
+      description: "For one task over all its runs, at the host's prices.",
+      expected: "a number of dollars above 0, without quotes or a $",
+    }),
+    max_hours: Type.Number({
+      exclusiveMinimum: 0,
+      description: "For one task over all its runs, not counting queues and waits.",
+      expected: "a number of hours above 0, without quotes or a unit",
+    }),
+    max_repeats: Type.Integer({
+      minimum: 0,
+      description: "Quick calls in a row that repeat earlier calls and their results. 0 is off.",
+      expected: "a whole number, 0 or more",
+    }),
+    verify_seconds: seconds("How long the command of --verify may run.", 1),
+  },
+  TASK_DEFAULTS,
+);
+
 const CompactionSection = section(
   {
     mode: Type.Union([Type.Literal("off"), Type.Literal("hint"), Type.Literal("auto")], {
@@ -136,6 +163,7 @@ export const PolicyFile = section({
   ),
   fallback: FallbackSection,
   alerts: AlertsSection,
+  tasks: TasksSection,
   compaction: CompactionSection,
   panel: PanelSection,
 });

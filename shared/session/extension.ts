@@ -1,16 +1,19 @@
 // How an extension starts: once per session however often it is loaded, sharing one host, policy and /evenkeel.
+
 import { connectTo } from "../hosts/connect.ts";
 import type { Host } from "../hosts/host.ts";
 import { optionValues } from "../hosts/launch-line.ts";
-import { notify, warnOnce } from "../hosts/notify.ts";
+import { notify, refuseToRun, warnOnce } from "../hosts/notify.ts";
 import type { Api, Context } from "../hosts/types.ts";
 import { withoutHops } from "../policy/load.ts";
+import { processState } from "../process-state.ts";
 import { policyPath, statePath } from "../state/paths.ts";
 import { claimAssignment, HOME_FLAG, panelReportFile } from "../task/assignment.ts";
 import { claimByFile } from "./claim.ts";
 import { maskKeysInUse } from "./errors.ts";
 import { type ModelTracker, trackModel } from "./model-tracker.ts";
 import { type FollowedPolicy, followPolicy } from "./policy.ts";
+import { joinLauncher } from "./wrapped.ts";
 
 /** An extension's lines in `/evenkeel <topic>`. */
 export type Section = (ctx: Context, topic: string) => string[] | Promise<string[]>;
@@ -36,8 +39,15 @@ function pinPaths(): void {
 
 async function startSuite(host: Host): Promise<Setup> {
   pinPaths();
+  const { objection } = processState("wrapper", () => ({ objection: joinLauncher() }));
+  // omp allows no exit while it loads extensions.
+  if (objection) host.onSession(() => refuseToRun(objection));
   // A session with no task leaves nothing behind.
-  const options = { fallbackJson: host.profile.fallbackJson?.(), keep: claimAssignment().task !== undefined };
+  const options = {
+    fallbackJson: host.profile.fallbackJson?.(),
+    keep: claimAssignment().task !== undefined,
+    trustsCache: true,
+  };
   const policy = await followPolicy(options, (written) => (panelReportFile() ? withoutHops(written) : written));
   claimByFile(host, policy);
   maskKeysInUse(host);

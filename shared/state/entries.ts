@@ -31,6 +31,8 @@ export interface Entry {
   parentId: string | null;
   message?: Message;
   summary?: string;
+  /** Of a summary, or of a request on the side. */
+  usage?: Message["usage"];
   customType?: string;
   data?: unknown;
   timestamp?: string;

@@ -2,13 +2,28 @@
 // A full file becomes history.1.jsonl, in place of the one before.
 import { appendFileSync, renameSync, statSync } from "node:fs";
 import { type Static, Type } from "sinclair-typebox";
+import { linesOf } from "./lines.ts";
 import { taskPath } from "./paths.ts";
-import { attempt, readText } from "./read.ts";
+import { attempt } from "./read.ts";
 import { compile, EpochMs, Version } from "./schema.ts";
 import { makeFolder } from "./write.ts";
 
 const FULL_BYTES = 512 * 1024;
+const CHUNK_BYTES = 8192;
 const FILES = ["history.1.jsonl", "history.jsonl"] as const;
+
+export const Used = Type.Object({
+  ms: Type.Number(),
+  replies: Type.Number(),
+  tokens: Type.Number(),
+  cost: Type.Number(),
+});
+export type Used = Static<typeof Used>;
+export const UNUSED: Used = { ms: 0, replies: 0, tokens: 0, cost: 0 };
+
+export function sumOf(a: Used, b: Used): Used {
+  return { ms: a.ms + b.ms, replies: a.replies + b.replies, tokens: a.tokens + b.tokens, cost: a.cost + b.cost };
+}
 
 const HistoryEvent = Type.Object({
   version: Version,
@@ -19,9 +34,7 @@ const HistoryEvent = Type.Object({
   detail: Type.Optional(Type.String()),
   until: Type.Optional(EpochMs),
   /** For `usage`: what a model has done since its last such line. */
-  used: Type.Optional(
-    Type.Object({ ms: Type.Number(), replies: Type.Number(), tokens: Type.Number(), cost: Type.Number() }),
-  ),
+  used: Type.Optional(Used),
 });
 export type HistoryEvent = Static<typeof HistoryEvent>;
 export type NewHistoryEvent = Omit<HistoryEvent, "version" | "at">;
@@ -37,13 +50,14 @@ export function appendHistory(task: string, news: NewHistoryEvent): void {
   appendFileSync(file, `\n${JSON.stringify({ version: 1, at: Date.now(), ...news })}`, { mode: 0o600 });
 }
 
-/** Oldest first. */
-export function readHistory(task: string, since = 0): HistoryEvent[] {
-  const changed = FILES.map((name) => taskPath(task, name)).filter(
-    (file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? -1) >= since,
-  );
-  const lines = changed.flatMap((file) => readText(file)?.split("\n") ?? []);
-  return lines
-    .map((line) => line && attempt(() => JSON.parse(line)))
-    .filter((one) => isHistoryEvent(one) && one.at >= since);
+/** Oldest first. `folder` is a task's, retired or not. */
+export function* readHistory(folder: string, since = 0): Generator<HistoryEvent> {
+  for (const file of FILES.map((name) => `${folder}/${name}`)) {
+    const stats = attempt(() => statSync(file, { throwIfNoEntry: false }));
+    if (!stats?.isFile() || stats.mtimeMs < since) continue;
+    for (const line of linesOf(file, CHUNK_BYTES)) {
+      const event: unknown = line.length > 0 && attempt(() => JSON.parse(line.toString()));
+      if (isHistoryEvent(event) && event.at >= since) yield event;
+    }
+  }
 }

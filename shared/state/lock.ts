@@ -7,6 +7,10 @@ import { presenceOf, thisProcess } from "./processes.ts";
 import { attempt, listFolder } from "./read.ts";
 import type { ProcessId } from "./schema.ts";
 
+/** What is done under `withLease` takes milliseconds, so a process that holds the lease this long is frozen. */
+const BRIEF_LEASE_MS = 2000;
+const POLL_MS = 2;
+
 export interface Lock {
   folder: string;
   turn: number;
@@ -58,4 +62,23 @@ export function takeLease(seen: Lock, holder: ProcessId = thisProcess()): Lock |
 
 export function isLeased({ holder, since }: Lock, leaseMs: number): boolean {
   return Math.abs(readClock().uptimeMs - since) < leaseMs && presenceOf(holder) !== "dead";
+}
+
+function waitForLease(folder: string): Lock {
+  for (;;) {
+    const seen = readLock(folder);
+    const lease = !isLeased(seen, BRIEF_LEASE_MS) && takeLease(seen);
+    if (lease) return lease;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);
+  }
+}
+
+/** Runs a brief action while no other process runs one under the same lease. */
+export function withLease<Result>(folder: string, action: () => Result): Result {
+  const lease = waitForLease(folder);
+  try {
+    return action();
+  } finally {
+    attempt(() => releaseLock(lease));
+  }
 }

@@ -35,6 +35,12 @@ export function launchPath(task: string, ...parts: string[]): string {
   return statePath("launches", task, ...parts);
 }
 
+/** A launch that has a wrapper or a check is also kept outside the state folder, which a sandbox may let its agent write. */
+export function guardedLaunchPath(task: string): string {
+  const stateFolderName = encodeURIComponent(statePath()).slice(-200);
+  return join(xdg(process.env.XDG_DATA_HOME, ".local/share"), "launches", stateFolderName, `${task}.json`);
+}
+
 /** Where a task's live-model record is, unless it was put elsewhere. */
 export function recordPath(task: string): string {
   return taskPath(task, "live-model");

@@ -1,4 +1,5 @@
 // A process is known by its pid, its start and its place: `<start>@<machine>`, and on Linux `@<pid namespace>`.
+// One that a wrapper has put in a pid namespace of its own adds `@<its launcher's>`, from where it can be found.
 // So a reused pid is never taken for it, and one that cannot be seen from here is never taken for dead.
 import { existsSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
@@ -13,20 +14,34 @@ type Starts = Map<number, string | undefined>;
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 const UNSEEN = "unseen";
 
+/** In a host that runs under a wrapper: the start of its launcher. */
+export const LAUNCHER_VARIABLE = "EVENKEEL_LAUNCHER";
+
 interface Place {
   boot?: string;
   machine: string;
   space?: string;
+  outerSpace?: string;
+}
+
+export function bootId(): string | undefined {
+  return existsSync(BOOT_ID) ? readText(BOOT_ID)?.slice(0, 8) : undefined;
+}
+
+function findPlace(): Place {
+  const boot = bootId();
+  const machine = `${hostname().replace(/[^\w.-]/g, "")}${readText("/etc/machine-id")?.slice(0, 6).trim() ?? ""}`;
+  const space = attempt(() => readlinkSync("/proc/self/ns/pid").replace(/\D/g, ""));
+  const [launcherStart, launcherMachine, launcherSpace] = process.env[LAUNCHER_VARIABLE]?.split("@") ?? [];
+  if (!launcherMachine || !launcherStart?.startsWith(`${boot}-`)) return { boot, machine, space };
+  // A sandbox may give the same machine another name.
+  return { boot, machine: launcherMachine, space, outerSpace: launcherSpace === space ? undefined : launcherSpace };
 }
 
 let place: Place | undefined;
 
 function here(): Place {
-  place ??= {
-    boot: existsSync(BOOT_ID) ? readText(BOOT_ID)?.slice(0, 8) : undefined,
-    machine: `${hostname().replace(/[^\w.-]/g, "")}${readText("/etc/machine-id")?.slice(0, 6).trim() ?? ""}`,
-    space: attempt(() => readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")),
-  };
+  place ??= findPlace();
   return place;
 }
 
@@ -34,12 +49,17 @@ function here(): Place {
 function startsFromProc(pids: number[]): Starts {
   const starts: Starts = new Map();
   for (const pid of pids) {
-    const stat = readText(`/proc/${pid}/stat`);
+    // A sandbox may show a /proc that numbers this process differently.
+    const stat = readText(`/proc/${pid === process.pid ? "self" : pid}/stat`);
     if (!stat) continue;
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
     starts.set(pid, fields[0] === "Z" ? undefined : `${here().boot}-${fields[19]}`);
   }
   return starts;
+}
+
+function startsOfAll(): Starts {
+  return startsFromProc(listFolder("/proc").map(Number).filter(Number.isInteger));
 }
 
 /** macOS and the BSDs, which store the date at the fork. One call serves every pid. */
@@ -73,8 +93,31 @@ function exists(pid: number): boolean {
 }
 
 export function identify(pid: number): ProcessId {
-  const { machine, space } = here();
-  return { pid, start: [startsOf([pid]).get(pid) ?? UNSEEN, machine, space].filter(Boolean).join("@") };
+  const { machine, space, outerSpace } = here();
+  return { pid, start: [startsOf([pid]).get(pid) ?? UNSEEN, machine, space, outerSpace].filter(Boolean).join("@") };
+}
+
+/** Whether a wrapper that was started from here has put the process in a pid namespace of its own. */
+export function isNested(id: ProcessId): boolean {
+  const [start = "", , , outerSpace] = id.start.split("@");
+  return outerSpace !== undefined && outerSpace === here().space && start.startsWith(`${here().boot}-`);
+}
+
+function findNested(all: Starts, id: ProcessId): number | undefined {
+  const [start] = id.start.split("@");
+  const pidsOf = (pid: number): number[] =>
+    /^NSpid:\s+(.*)/m
+      .exec(readText(`/proc/${pid}/status`) ?? "")?.[1]
+      ?.split(/\s+/)
+      .map(Number) ?? [];
+  const isIt = (pids: number[]): boolean => pids.length > 1 && pids.includes(id.pid);
+  return all.keys().find((pid) => all.get(pid) === start && isIt(pidsOf(pid)));
+}
+
+/** The pid by which a process is known here, if it is alive. */
+export function livePid(id: ProcessId): number | undefined {
+  if (isNested(id)) return findNested(startsOfAll(), id);
+  return presenceOf(id) === "alive" ? id.pid : undefined;
 }
 
 let own: ProcessId | undefined;
@@ -99,7 +142,11 @@ function presenceAmong(starts: Starts, owner: ProcessId): Presence {
 /** Looks all the owners up at once, and returns the test of one. */
 export function presences(owners: ProcessId[]): (owner: ProcessId) => Presence {
   const starts = startsOf([...new Set(owners.map(({ pid }) => pid))]);
-  return (owner) => presenceAmong(starts, owner);
+  const all = owners.some(isNested) ? startsOfAll() : undefined;
+  return (owner) => {
+    if (all && isNested(owner)) return findNested(all, owner) ? "alive" : "dead";
+    return presenceAmong(starts, owner);
+  };
 }
 
 export function presenceOf(owner: ProcessId | undefined): Presence {
@@ -116,13 +163,14 @@ export function isAnotherLiveProcess(owner: ProcessId | undefined): boolean {
   return !isThis && presenceOf(owner) !== "dead";
 }
 
-/** The pids of this process's own children. */
-export function childPids(): number[] {
+/** The pids of a process's own children. */
+export function childPids(parent: number = process.pid): number[] {
   if (here().boot) {
-    const lists = listFolder("/proc/self/task").map((thread) => readText(`/proc/self/task/${thread}/children`));
+    const threads = `/proc/${parent === process.pid ? "self" : parent}/task`;
+    const lists = listFolder(threads).map((thread) => readText(`${threads}/${thread}/children`));
     return lists.join(" ").split(" ").filter(Boolean).map(Number);
   }
   const { execFileSync } = process.getBuiltinModule("node:child_process");
-  const list = attempt(() => execFileSync("/usr/bin/pgrep", ["-P", `${process.pid}`], { encoding: "utf8" }));
+  const list = attempt(() => execFileSync("/usr/bin/pgrep", ["-P", `${parent}`], { encoding: "utf8" }));
   return list?.split("\n").filter(Boolean).map(Number) ?? [];
 }

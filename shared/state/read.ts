@@ -22,7 +22,7 @@ export function succeeds(action: () => unknown): boolean {
 }
 
 /** Does not wait on a pipe that stands where a file should. */
-const READ = constants.O_RDONLY | constants.O_NONBLOCK;
+export const READ = constants.O_RDONLY | constants.O_NONBLOCK;
 export const READ_NO_LINK = READ | constants.O_NOFOLLOW;
 
 export function readText(path: string, flags: number = READ): string | undefined {

@@ -14,6 +14,7 @@ export const LABELS = [
   "stalled",
   "unknown",
   "stopped",
+  "queued",
 ] as const;
 const TEXT_KEYS = [
   "model",

@@ -1,14 +1,14 @@
 // retired/<tasks, launches or panels>/<name>@<epoch ms>/: a folder as it was when it was retired.
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { launchPath, statePath } from "./paths.ts";
+import { guardedLaunchPath, launchPath, statePath } from "./paths.ts";
 import { listFolder } from "./read.ts";
 import { makeFolder } from "./write.ts";
 
 export type Shelf = "tasks" | "panels";
 export const KEPT_DAYS = 30;
 
-interface Retired {
+export interface Retired {
   name: string;
   at: number;
   folder: string;
@@ -33,22 +33,29 @@ function move(from: string, to: string): void {
   renameSync(from, to);
 }
 
+function moveIfThere(from: string, to: string): void {
+  if (existsSync(from)) move(from, to);
+}
+
 /** The folder goes last and in one rename, so its lock holds until then. Returns where it is now. */
 export function shelve(shelf: Shelf, name: string): string {
   const folder = statePath("retired", shelf, `${name}@${Date.now()}`);
-  if (shelf === "tasks" && existsSync(launchPath(name))) move(launchPath(name), launchOf(folder));
+  if (shelf === "tasks") moveIfThere(launchPath(name), launchOf(folder));
+  if (shelf === "tasks") moveIfThere(guardedLaunchPath(name), guardedLaunchPath(basename(folder)));
   move(statePath(shelf, name), folder);
   return folder;
 }
 
 export function unshelve(shelf: Shelf, { name, folder }: Retired): void {
   if (shelf === "tasks") rmSync(launchPath(name), { recursive: true, force: true });
-  if (existsSync(launchOf(folder))) move(launchOf(folder), launchPath(name));
+  moveIfThere(launchOf(folder), launchPath(name));
+  moveIfThere(guardedLaunchPath(basename(folder)), guardedLaunchPath(name));
   move(folder, statePath(shelf, name));
 }
 
 export function deleteRetired(folder: string): void {
-  for (const path of [launchOf(folder), folder]) rmSync(path, { recursive: true, force: true });
+  for (const path of [guardedLaunchPath(basename(folder)), launchOf(folder), folder])
+    rmSync(path, { recursive: true, force: true });
 }
 
 export function deleteExpired(now: number): void {

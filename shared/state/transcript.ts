@@ -1,6 +1,8 @@
 // Reads a session file from end to end, in bounded memory. Both hosts drop history in silence if it is damaged.
+
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { Entry } from "./entries.ts";
+import { linesOf } from "./lines.ts";
 import { attempt, isObject } from "./read.ts";
 
 const CHUNK_BYTES = 1 << 20;
@@ -9,30 +11,6 @@ const NEWLINE = 10;
 const SPACE = 32;
 const QUOTE = 34;
 const BACKSLASH = 92;
-
-/** Each line is a view of one buffer, and is valid only until the next. */
-function* linesOf(file: string): Generator<Buffer> {
-  const descriptor = openSync(file, "r");
-  let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  let held = 0;
-  try {
-    while (true) {
-      const count = readSync(descriptor, buffer, held, buffer.length - held, null);
-      if (count === 0) break;
-      const filled = buffer.subarray(0, held + count);
-      let start = 0;
-      for (let end = filled.indexOf(NEWLINE, held); end >= 0; end = filled.indexOf(NEWLINE, start)) {
-        yield filled.subarray(start, end);
-        start = end + 1;
-      }
-      if (start === 0 && filled.length === buffer.length) buffer = Buffer.allocUnsafe(buffer.length * 2);
-      held = filled.copy(buffer, 0, start);
-    }
-    if (held > 0) yield buffer.subarray(0, held);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /** A line's JSON with its long strings emptied. Parsing an image or a log whole would hold it three times over. */
 function outline(line: Buffer): string {
@@ -58,8 +36,8 @@ function parseEntry(line: Buffer): Entry | undefined {
   return isObject(entry) && typeof entry.type === "string" ? (entry as unknown as Entry) : undefined;
 }
 
-export function* entriesOf(file: string): Generator<Entry> {
-  for (const line of linesOf(file)) {
+export function* entriesOf(file: string, fromByte = 0): Generator<Entry> {
+  for (const line of linesOf(file, CHUNK_BYTES, fromByte)) {
     const entry = parseEntry(line);
     if (entry) yield entry;
   }
@@ -71,7 +49,7 @@ export function damageIn(file: string): string | undefined {
   const sought = new Map<string, number>();
   let number = 0;
   let previous = "";
-  for (const line of linesOf(file)) {
+  for (const line of linesOf(file, CHUNK_BYTES)) {
     number++;
     const entry = parseEntry(line);
     if (entry?.parentId && entry.parentId !== previous && !sought.has(entry.parentId))

@@ -26,6 +26,8 @@ export interface Observed {
   sessionProblem?: string;
   /** Why its launch could not be repeated without a person. */
   obstacle?: string;
+  /** Whether `resume --continue` would refuse it as things are. */
+  isRefused?: boolean;
   /** The panel that it is a member of. */
   panel?: string;
 }
@@ -51,7 +53,8 @@ function labelOf(state: TaskState, { presence, clock }: Observed): Label {
   const label = storedLabel(state);
   if (hasLeft(state.owner) || label === "failed" || label === "stopped") return label;
   if (presence === "unknown") return "unknown";
-  if (label !== "working" && label !== "waiting") return label;
+  const awaitsStdin = label === "queued" && progress.activity === "stdin";
+  if (label !== "working" && label !== "waiting" && !awaitsStdin) return label;
   const quietSince = Math.max(progress.uptimeMs, work.is === "waiting" ? work.untilUptimeMs : 0);
   return isPastQuiet(state, quietSince, clock.uptimeMs) ? "stalled" : label;
 }
@@ -63,18 +66,20 @@ function isLeftToTimer({ since }: TaskState, restart: Restart | undefined, { clo
   return isInTime && hasTimer && Math.abs(clock.at - since) < HOLD_MS;
 }
 
+/** Where a resume would be refused, `report` says why, and what to do first. */
 function nextCommand(state: TaskState, label: Label, attention: boolean, observed: Observed): string | undefined {
-  const { task, panel, sessionProblem } = observed;
+  const { task, panel, sessionProblem, isRefused } = observed;
   const { work, owner, facts, alerts } = state;
   if (panel) return `evenkeel panel status ${panel}`;
   if (facts.problem && !hasLeft(owner)) return "evenkeel check";
   if (facts.cwd) return label === "dead" ? `evenkeel retire ${task} --force` : undefined;
-  if (sessionProblem) return `evenkeel resume ${task}`;
-  if (hasLeft(owner) && ["cut_off", "failed", "stopped"].includes(work.is)) return `evenkeel resume ${task} --continue`;
+  if (sessionProblem) return `evenkeel report ${task}`;
+  if (hasLeft(owner) && work.is !== "done")
+    return isRefused ? `evenkeel report ${task}` : `evenkeel resume ${task} --continue`;
+  if (label === "stalled") return `evenkeel stop ${task}`;
   if (alerts.error) return "evenkeel check --alert";
   if (facts.notice) return `evenkeel status ${task}`;
-  if (attention) return `evenkeel log ${task}`;
-  return hasLeft(owner) ? `evenkeel retire ${task}` : undefined;
+  return attention || hasLeft(owner) ? `evenkeel report ${task}` : undefined;
 }
 
 export function assess(stored: TaskState, observed: Observed): Assessment {

@@ -1,15 +1,21 @@
 // Which task this process works on. A host that an agent starts inherits its parent's variables, but not its task.
+
 import { resolve } from "node:path";
 import { processState } from "../process-state.ts";
 import { expandHome, isSafeName } from "../state/paths.ts";
 import type { Pointer } from "../state/pointer.ts";
 import { thisProcess } from "../state/processes.ts";
+import type { ProcessId } from "../state/schema.ts";
 import { readLaunch } from "./launch.ts";
+import { readTaskState } from "./store.ts";
 
 /** The last of the arguments that `evenkeel run` adds. */
 export const LAUNCH_FLAG = "evenkeel-task";
 /** The state folder. A terminal that restores a session repeats its arguments, but not its variables. */
 export const HOME_FLAG = "evenkeel-home";
+
+/** For a host under a wrapper: the start of its launcher. The wrapper may clear the variables. */
+export const LAUNCHER_FLAG = "evenkeel-launcher";
 
 export interface Assignment {
   task?: string;
@@ -20,8 +26,7 @@ export interface Assignment {
   reopened?: Pointer;
 }
 
-function claimant(): string {
-  const { pid, start } = thisProcess();
+function claimant({ pid, start }: ProcessId = thisProcess()): string {
   return `${pid}/${start}`.replaceAll(" ", "-");
 }
 
@@ -66,4 +71,12 @@ export function becomeTask(pointer: Pointer): void {
   const { recordFile, policy } = readLaunch(pointer.task) ?? {};
   Object.assign(claimAssignment(), { task: pointer.task, recordFile, reopened: pointer });
   if (policy) process.env.EVENKEEL_POLICY = policy;
+}
+
+/** For a host that a task's agent has started, such as a Pi subagent: that task, while the same host has it. */
+export function parentTask(): string | undefined {
+  const { EVENKEEL_CLAIMED_TASK: task, EVENKEEL_CLAIMED_BY: claimedBy } = process.env;
+  if (!task || !isSafeName(task) || claimedBy === claimant()) return undefined;
+  const owner = readTaskState(task)?.owner;
+  return owner && claimant(owner.id) === claimedBy ? task : undefined;
 }

@@ -1,5 +1,5 @@
 // What can happen to a task. Hosts, launchers and commands all report these, and nothing else changes its state.
-import type { NewHistoryEvent } from "../state/history.ts";
+import type { NewHistoryEvent, Used } from "../state/history.ts";
 import type { Mode, ProcessId } from "../state/schema.ts";
 import type { Failure, Outcome, SessionFacts } from "./state.ts";
 
@@ -10,6 +10,10 @@ export interface Launched {
   /** Whether it is known to have a prompt for the model. */
   expectsRun: boolean;
   isByTimer: boolean;
+  /** A host that no launcher of ours started does not know. */
+  hasCheck?: boolean;
+  /** It has to ask for a place before it starts. */
+  isQueued?: boolean;
   facts: SessionFacts;
   /** What the launcher does until it starts the host. */
   activity: "starting" | "stdin";
@@ -33,7 +37,16 @@ export interface Waiting {
   reason?: string;
 }
 
-type FromLauncher = Launched | { type: "spawned"; host: ProcessId } | Exited;
+type FromLauncher =
+  | Launched
+  /** It has asked for a place, and there is none. */
+  | { type: "queued" }
+  | { type: "admitted" }
+  | { type: "spawned"; host: ProcessId }
+  | Exited
+  | { type: "check-started"; launcher: ProcessId; process: ProcessId }
+  /** With a `failure`, the host is started again, unless the agent has had all its tries. */
+  | { type: "checked"; failure?: string };
 
 type FromHost =
   | { type: "opened"; host: ProcessId; mode: Mode }
@@ -48,6 +61,9 @@ type FromHost =
   /** The digest is needed only after a restart. */
   | { type: "call-finished"; digest?: string; unapprovedTool?: string }
   | { type: "settled"; outcome: Outcome; mode: Mode }
+  | { type: "used"; model: string; used: Used }
+  /** It has met a cap, or is in a loop. */
+  | { type: "limit-met"; failure: Failure }
   /** Something for the history alone, such as a hop. */
   | { type: "noted"; entry: NewHistoryEvent };
 

@@ -1,7 +1,8 @@
 // What a host's exit makes of its work. Only one path here leads to `done`, so a finish has to be shown.
+// For a task with a check, the reducer then asks for a pass too.
 import type { Exited } from "./events.ts";
 import { storedLabel } from "./label.ts";
-import { type Failure, isOutcome, type Outcome, type TaskState, type Work } from "./state.ts";
+import { type Failure, isOutcome, type Outcome, type Starting, type TaskState } from "./state.ts";
 
 /** A shell's codes for a process that a signal has ended. */
 const FIRST_SIGNAL_CODE = 128;
@@ -24,7 +25,7 @@ function afterKill(state: TaskState, { code, signal }: Exited): Outcome {
   return { is: "cut_off", was: storedLabel(state) };
 }
 
-function withoutRun(work: Extract<Work, { is: "starting" }>, code: number | undefined, now: number): Outcome {
+function withoutRun(work: Starting, code: number | undefined, now: number): Outcome {
   const { before, isHeadless, expectsRun, isByTimer } = work;
   if (before?.is === "stopped" && !expectsRun) return before;
   // What keeps a host from starting just after a reboot often passes, so the timer keeps its other tries.
@@ -41,6 +42,10 @@ export function outcomeOfExit(state: TaskState, exit: Exited, now: number): Outc
   switch (work.is) {
     case "starting":
       return withoutRun(work, exit.code, now);
+    case "queued":
+      return withoutRun(work.next, exit.code, now);
+    case "checking":
+      return exit.code === 0 ? { is: "done" } : failedExit("host", exit.code);
     case "running":
     case "waiting":
       // In a terminal, it is a person who quits.

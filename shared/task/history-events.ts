@@ -1,7 +1,9 @@
 // What an event adds to a task's history.
+
 import type { NewHistoryEvent } from "../state/history.ts";
 import type { TaskEvent } from "./events.ts";
 import { storedLabel } from "./label.ts";
+import { unloggedWith } from "./spent.ts";
 import { isOutcome, NOBODY, type TaskState } from "./state.ts";
 
 /** The incidents that no change of state puts in the history. */
@@ -20,7 +22,15 @@ function ofEvent(before: TaskState, event: TaskEvent, after: TaskState): NewHist
       return after.work.is === "starting" ? [{ event: "retried" }] : [];
     case "launched":
       if (after.owner.is !== "starting" || before.owner.id.start === NOBODY.start) return [];
+      if (before.work.is === "queued") return [];
       return [{ event: event.isByTimer ? "retried" : "relaunched" }];
+    case "queued":
+      return after.work.is === "queued" ? [{ event: "queued" }] : [];
+    case "checked":
+      if (before.work.is !== "checking") return [];
+      return [
+        { event: event.failure ? "check_failed" : "check_passed", detail: event.failure && `it ${event.failure}` },
+      ];
     case "incident-seen":
       if (before.alerts.seen.includes(event.key) || !SEEN_BY_READERS.includes(event.event)) return [];
       return [{ event: event.event, detail: event.event === "stalled" ? `in ${after.progress.activity}` : undefined }];
@@ -49,8 +59,13 @@ function ofWork(before: TaskState, { work, facts, progress }: TaskState): NewHis
   }
 }
 
+function ofUsage(before: TaskState, event: TaskEvent, after: TaskState): NewHistoryEvent[] {
+  if (after.spent.unlogged) return [];
+  return Object.entries(unloggedWith(before.spent, event)).map(([model, used]) => ({ event: "usage", model, used }));
+}
+
 export function historyEvents(before: TaskState, event: TaskEvent, after: TaskState): NewHistoryEvent[] {
-  const events = [...ofEvent(before, event, after), ...ofWork(before, after)];
+  const events = [...ofUsage(before, event, after), ...ofEvent(before, event, after), ...ofWork(before, after)];
   const { drift, model } = after.facts;
   if (drift === "other" && before.facts.drift !== drift) events.push({ event: "substituted", model });
   const label = storedLabel(after);

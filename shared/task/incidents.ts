@@ -26,6 +26,7 @@ export function workIncident(state: TaskState, label: Label, uptimeMs: number): 
     if (hasGivenUp(state)) return incident("gave_up", alerts.episode);
     return work.is === "failed" ? incident("failed", alerts.episode, work.kind) : incident("dead", alerts.episode);
   }
+  if (work.is === "queued" && hasLeft(owner)) return incident("dead", alerts.episode);
   if (label === "unknown") return incident("unknown", owner.id.start);
   if (label === "blocked") return incident("blocked", since);
   if (label === "stalled") return incident("stalled", progress.at);

@@ -3,13 +3,14 @@ import type { Label } from "../state/record.ts";
 import { hasLeft, type TaskState } from "./state.ts";
 
 export function storedLabel({ work, owner, isBlocked }: TaskState): Label {
-  if (work.is === "stopped" || work.is === "failed") return work.is;
+  if (work.is === "stopped" || work.is === "failed" || work.is === "queued") return work.is;
   if (hasLeft(owner)) return work.is === "done" && owner.is === "exited" ? "ended" : "dead";
   if (isBlocked) return "blocked";
   switch (work.is) {
     case "starting":
     case "running":
     case "exiting":
+    case "checking":
       return "working";
     case "waiting":
       return "waiting";

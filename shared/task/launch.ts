@@ -1,12 +1,16 @@
 // launches/<task>/: how a task was launched, which is all that decides what a restart runs. `stdin` is what was piped
 // to it. Both are as private as the session file, which holds the same prompts.
-import { existsSync } from "node:fs";
+
+import { existsSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Static, Type } from "sinclair-typebox";
-import { launchPath } from "../state/paths.ts";
+import { Namespaces } from "../state/namespaces.ts";
+import { guardedLaunchPath, launchPath } from "../state/paths.ts";
 import { type Pointer, validPointer } from "../state/pointer.ts";
-import { READ_NO_LINK, readJson } from "../state/read.ts";
+import { READ_NO_LINK, readJson, succeeds } from "../state/read.ts";
 import { compile, HostId, Path, Version } from "../state/schema.ts";
 import { writeJson } from "../state/write.ts";
+import { holdsSecret, isCredentialName, secretsIn } from "../text/secrets.ts";
 
 const NamedFile = Type.Object({ option: Type.String(), path: Path });
 export type NamedFile = Static<typeof NamedFile>;
@@ -32,6 +36,18 @@ const Launch = Type.Object({
   env: Type.Record(Type.String(), Type.String()),
   policy: Type.Optional(Path),
   recordFile: Type.Optional(Path),
+  /** The words that come before the host. */
+  wrapper: Type.Optional(Type.Array(Type.String())),
+  /** The shell command of `--verify`. */
+  check: Type.Optional(Type.String()),
+  /** Those of the two that held a credential, and so were not stored. */
+  withheld: Type.Optional(Type.Array(Type.Union([Type.Literal("wrapper"), Type.Literal("check")]))),
+  /** Its launcher's. */
+  namespaces: Type.Optional(Namespaces),
+  /** The variables of a launcher that had to queue, in case that is killed. Of a credential, only the name. */
+  queuedWith: Type.Optional(
+    Type.Object({ env: Type.Record(Type.String(), Type.String()), withheld: Type.Array(Type.String()) }),
+  ),
 });
 export type Launch = Static<typeof Launch>;
 export const isLaunch = compile(Launch);
@@ -56,12 +72,43 @@ export function launchIn(pointer: Pointer): Launch {
 }
 
 export function readLaunch(task: string): Launch | undefined {
-  const stored = readJson(launchPath(task, "launch.json"), isLaunch, READ_NO_LINK);
-  if (stored || existsSync(launchPath(task, "launch.json"))) return stored;
+  const file = [guardedLaunchPath(task), launchPath(task, "launch.json")].find((one) => existsSync(one));
+  if (file) return readJson(file, isLaunch, READ_NO_LINK);
   const pointer = validPointer(task);
   return pointer && !pointer.hasLaunch ? launchIn(pointer) : undefined;
 }
 
-export function writeLaunch(task: string, launch: Launch): void {
+/** As in `--token X`, `--setenv API_KEY X`, `API_KEY=X` or a URL with a password. A file's path is none. */
+function holdsCredential(words: string[], cwd: string): boolean {
+  return words.some((word, index) => {
+    const [, name = words[index - 1] ?? "", value = word] = /^([\w-]+)=(.*)$/s.exec(word) ?? [];
+    const isNamed = isCredentialName(name) && words[index - 2] !== "--unsetenv" && words[index - 2] !== "-u";
+    const isValue = value !== "" && !/^[-$]/.test(value) && !existsSync(resolve(cwd, value));
+    return isValue && (isNamed || holdsSecret(word, secretsIn(process.env)));
+  });
+}
+
+export function withoutCredentials(launch: Launch): Launch {
+  const { wrapper, check, cwd } = launch;
+  const withheld = new Set(launch.withheld);
+  if (wrapper && holdsCredential(wrapper, cwd)) withheld.add("wrapper");
+  if (check && holdsSecret(check, secretsIn(process.env))) withheld.add("check");
+  return {
+    ...launch,
+    wrapper: withheld.has("wrapper") ? undefined : wrapper,
+    check: withheld.has("check") ? undefined : check,
+    withheld: withheld.size > 0 ? [...withheld] : undefined,
+  };
+}
+
+/** Returns false if a launch with a wrapper or a check could be stored only in the state folder. */
+export function writeLaunch(task: string, given: Launch): boolean {
+  const launch = withoutCredentials(given);
+  const copy = guardedLaunchPath(task);
+  const needsCopy = Boolean(launch.wrapper ?? launch.check ?? launch.withheld);
+  const hasCopy = needsCopy && succeeds(() => writeJson(copy, launch, { durable: true }));
+  // An earlier copy would be read in this launch's place.
+  if (!hasCopy && existsSync(copy)) rmSync(copy);
   writeJson(launchPath(task, "launch.json"), launch, { durable: true });
+  return hasCopy || !needsCopy;
 }

@@ -2,7 +2,7 @@
 import { type Lock, readLock } from "../state/lock.ts";
 import { taskPath } from "../state/paths.ts";
 import { validPointer } from "../state/pointer.ts";
-import { type Presence, presenceOf } from "../state/processes.ts";
+import { isAlive, isNested, type Presence, presenceOf } from "../state/processes.ts";
 import type { ProcessId } from "../state/schema.ts";
 import type { TaskEvent } from "./events.ts";
 import { hasLeft, type TaskState } from "./state.ts";
@@ -23,6 +23,9 @@ export function ownerPresence(
   look: (id: ProcessId) => Presence = presenceOf,
 ): Presence {
   const presence = look(owner.id);
+  // A wrapper holds the lock for its host, which may run where it cannot be seen.
+  const mayBeHidden = presence === "unknown" || (presence === "dead" && isNested(owner.id));
+  if (mayBeHidden && !hasLeft(owner) && isAlive(readLock(taskPath(task, "lock")).holder)) return "alive";
   if (presence !== "dead" || !owner.launcher) return presence;
   // The launcher will report how a starting host ended. If it was killed first, the host may hold the lock.
   const others = [owner.launcher, readLock(taskPath(task, "lock")).holder].map(presenceOf);

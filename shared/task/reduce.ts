@@ -1,14 +1,30 @@
 // A task's next state, from its state and one event. Pure.
+
 import type { Clock } from "../state/clock.ts";
 import type { Mode, ProcessId } from "../state/schema.ts";
+import { checkAtLaunch, checkAtRun, checked, checking } from "./check.ts";
 import type { Exited, Launched, TaskEvent, Waiting } from "./events.ts";
 import { outcomeOfExit, wasKilled } from "./exit.ts";
 import { storedLabel } from "./label.ts";
+import { isAtLimit } from "./limits.ts";
 import { isHeadless } from "./mode.ts";
-import { hasLeft, isOutcome, NOBODY, type Outcome, type SessionFacts, type TaskState, type Work } from "./state.ts";
+import { withTimeCounted, withUsageCounted } from "./spent.ts";
+import {
+  type Failure,
+  hasLeft,
+  isOutcome,
+  NOBODY,
+  type Outcome,
+  type SessionFacts,
+  type Starting,
+  type TaskState,
+  type Work,
+} from "./state.ts";
 
 const MOST_KEYS = 20;
 const MOST_CALLS = 50;
+/** What stands of queued work while a person looks at its session. */
+const CUT_OFF_IN_QUEUE: Outcome = { is: "cut_off", was: "queued" };
 
 function withNewest(list: string[], item: string, most: number): string[] {
   return list.includes(item) ? list : [...list, item].slice(-most);
@@ -35,13 +51,17 @@ function withRestartCounted(state: TaskState, clock: Clock): TaskState {
 }
 
 function exited(state: TaskState, exit: Exited, clock: Clock): TaskState {
-  const { owner, work } = state;
+  const { owner, work, check } = state;
   // The host and its launcher both report an exit. The second report can only add that the code was not 0.
   const mayAddCode = owner.is === "exited" && work.is === "done" && !wasKilled(exit);
   if (hasLeft(owner) && !mayAddCode) return state;
+  const outcome = outcomeOfExit(state, exit, clock.at);
+  if (check && outcome.is === "done" && (work.is === "exiting" || work.is === "checking"))
+    return checking({ ...state, isBlocked: false }, check.launcher, clock);
   return {
     ...state,
-    work: outcomeOfExit(state, exit, clock.at),
+    work: work.is === "queued" && outcome.is === "cut_off" ? work : outcome,
+    since: work.is === "queued" ? clock.at : state.since,
     owner: { is: wasKilled(exit) ? "killed" : "exited", id: owner.id },
     lastRun: exit.cap && state.lastRun ? "unfinished" : state.lastRun,
     isBlocked: false,
@@ -52,20 +72,26 @@ function exited(state: TaskState, exit: Exited, clock: Clock): TaskState {
 function launched(earlier: TaskState, launch: Launched, clock: Clock): TaskState {
   const { launcher, expectsRun, isByTimer, mode, facts, activity } = launch;
   // The launcher holds the task's lock, so the earlier owner has gone.
-  const state = exited(earlier, { type: "exited" }, clock);
+  const state = reduce(earlier, { type: "exited" }, clock);
   if (isByTimer && state.work.is === "stopped") return state;
   const isFirst = state.owner.id.start === NOBODY.start && state.work.is === "done";
-  const before = isOutcome(state.work) && !isFirst ? state.work : undefined;
+  const queued = state.work.is === "queued" ? state.work.next : undefined;
+  const before =
+    isOutcome(state.work) && !isFirst ? state.work : queued && (expectsRun ? queued.before : CUT_OFF_IN_QUEUE);
+  const start: Starting = { is: "starting", isHeadless: isHeadless({ mode }), expectsRun, isByTimer, before };
   const starting: TaskState = {
     ...state,
-    work: { is: "starting", isHeadless: isHeadless({ mode }), expectsRun, isByTimer, before },
+    work: launch.isQueued ? { is: "queued", next: start } : start,
     owner: { is: "starting", id: launcher, launcher },
     mode: expectsRun || isFirst ? mode : state.mode,
     progress: { ...clock, activity },
     toolProcesses: [],
     facts: { ...facts, pointer: state.facts.pointer },
+    check: checkAtLaunch(state, launch, before),
+    launchedAt: isByTimer || queued ? state.launchedAt : clock.at,
   };
-  if (isByTimer) return withRestartCounted(starting, clock);
+  // To be put back in the queue is no restart.
+  if (isByTimer) return queued ? starting : withRestartCounted(starting, clock);
   if (!expectsRun) return starting;
   return withFreshStart({ ...starting, unapprovedTool: undefined, alerts: { ...state.alerts, substitute: undefined } });
 }
@@ -109,7 +135,8 @@ function withFacts(state: TaskState, facts: SessionFacts): TaskState {
 
 function run(state: TaskState, mode: Mode, clock: Clock): TaskState {
   if (state.work.is === "running" || state.owner.is === "stopping") return state;
-  const running = withWork({ ...state, mode, lastRun: "unfinished" }, { is: "running" }, "model", clock);
+  const check = checkAtRun(state);
+  const running = withWork({ ...state, mode, check, lastRun: "unfinished" }, { is: "running" }, "model", clock);
   // A run that no launch and no timer has asked for is a person's.
   const isNewWork = isOutcome(state.work) || (state.work.is === "starting" && !state.work.expectsRun);
   return isNewWork ? withFreshStart({ ...running, unapprovedTool: undefined }) : running;
@@ -152,7 +179,7 @@ function unapproved(tool: string): Outcome {
 
 function settled(earlier: TaskState, reported: Outcome, mode: Mode, clock: Clock): TaskState {
   const { owner, unapprovedTool } = earlier;
-  if (owner.is === "stopping") return earlier;
+  if (owner.is === "stopping" || isAtLimit(earlier.work)) return earlier;
   const outcome = reported.is === "done" && unapprovedTool ? unapproved(unapprovedTool) : reported;
   const isAnswered = outcome.is === "done";
   const state: TaskState = {
@@ -161,6 +188,13 @@ function settled(earlier: TaskState, reported: Outcome, mode: Mode, clock: Clock
     outage: undefined,
   };
   return withWork(state, isHeadless({ mode }) ? { is: "exiting", outcome } : outcome, "exiting", clock);
+}
+
+/** A session that has a person at it stays open. */
+function limitMet(state: TaskState, failure: Failure): TaskState {
+  const { owner, work, mode } = state;
+  if (owner.is !== "open" || isOutcome(work)) return state;
+  return { ...state, work: failure, owner: isHeadless({ mode }) ? { ...owner, is: "stopping" } : owner };
 }
 
 function stop(state: TaskState): TaskState {
@@ -174,11 +208,20 @@ function next(state: TaskState, event: TaskEvent, clock: Clock): TaskState {
   switch (event.type) {
     case "launched":
       return launched(state, event, clock);
+    case "queued":
+      return work.is === "queued" ? withWork(state, work, "queue", clock) : state;
+    case "admitted":
+      return work.is === "queued" ? withWork(state, work.next, "starting", clock) : state;
     case "spawned":
       if (!owner.launcher) return state;
       return { ...state, owner: { ...owner, id: event.host }, progress: { ...clock, activity: "starting" } };
     case "exited":
       return exited(state, event, clock);
+    case "check-started":
+      if (work.is === "stopped") return state;
+      return { ...checking(state, event.launcher, clock), toolProcesses: [event.process] };
+    case "checked":
+      return checked(state, event.failure, clock);
 
     case "opened":
       return opened(state, event.host, event.mode, clock);
@@ -203,6 +246,9 @@ function next(state: TaskState, event: TaskEvent, clock: Clock): TaskState {
       return callFinished({ ...state, unapprovedTool: event.unapprovedTool }, event.digest);
     case "settled":
       return hasLeft(owner) ? state : settled(state, event.outcome, event.mode, clock);
+    case "limit-met":
+      return limitMet(state, event.failure);
+    case "used":
     case "noted":
       return state;
 
@@ -231,6 +277,7 @@ function next(state: TaskState, event: TaskEvent, clock: Clock): TaskState {
 }
 
 export function reduce(state: TaskState, event: TaskEvent, clock: Clock): TaskState {
-  const after = next(state, event, clock);
+  const timed = withTimeCounted(state, event, next(state, event, clock), clock);
+  const after = withUsageCounted(timed, event, clock);
   return storedLabel(after) === storedLabel(state) ? after : { ...after, since: clock.at };
 }

@@ -35,16 +35,17 @@ export function restartDecision(
   const isOpen = !hasLeft(owner);
   if (work.is === "stopped") return undefined;
   if (isOpen && presence === "unknown") return leave("its owner cannot be seen from here");
-  if (work.is !== "failed" && (work.is !== "cut_off" || isOpen)) return undefined;
+  const hasLostOwner = !isOpen && (work.is === "cut_off" || work.is === "queued");
+  if (work.is !== "failed" && !hasLostOwner) return undefined;
   if (sessionProblem) return leave(sessionProblem);
   if (work.is === "failed" && !work.retryAt) return leave("waiting will not mend its failure");
-  if (hasGivenUp(state)) return leave(`${MOST_RESTARTS} restarts brought no progress`);
+  if (work.is !== "queued" && hasGivenUp(state)) return leave(`${MOST_RESTARTS} restarts brought no progress`);
   // A headless task that is open is being looked at by a person.
   if (isOpen && isHeadless({ mode })) return undefined;
   if (!isOpen && obstacle) return leave(obstacle);
   if (!isOpen && !mode) return leave("the release that launched it did not record its mode");
   if (!isOpen && !isHeadless({ mode })) return leave(mode === "tui" ? "it needs a terminal" : "it needs an rpc client");
-  const until = dueAt(state, now);
+  const until = work.is === "queued" ? now : dueAt(state, now);
   if (now < until) return { action: "wait", until };
   if (isOpen) return { action: "prompt" };
   // A host says that it is going a moment before it has gone.

@@ -1,6 +1,8 @@
 // tasks/<task>/state.json: all that is known of a task. Only the reducer changes it, and only the store writes it.
+
 import { type Static, Type } from "sinclair-typebox";
 import type { Clock } from "../state/clock.ts";
+import { Used } from "../state/history.ts";
 import { compile, EpochMs, Mode, ProcessId, Version } from "../state/schema.ts";
 
 const Failure = Type.Object({
@@ -26,17 +28,22 @@ const Outcome = Type.Union([
 ]);
 export type Outcome = Static<typeof Outcome>;
 
+/** From a launch until its first run, or until a session that only waits for a prompt is open. */
+const Starting = Type.Object({
+  is: Type.Literal("starting"),
+  isHeadless: Type.Boolean(),
+  /** It was given a prompt, so to exit with no run is a failure. */
+  expectsRun: Type.Boolean(),
+  isByTimer: Type.Boolean(),
+  before: Type.Optional(Outcome),
+});
+export type Starting = Static<typeof Starting>;
+
 const Work = Type.Union([
   Outcome,
-  /** From a launch until its first run, or until a session that only waits for a prompt is open. */
-  Type.Object({
-    is: Type.Literal("starting"),
-    isHeadless: Type.Boolean(),
-    /** It was given a prompt, so to exit with no run is a failure. */
-    expectsRun: Type.Boolean(),
-    isByTimer: Type.Boolean(),
-    before: Type.Optional(Outcome),
-  }),
+  /** It waits for a place. It stays so if its launcher is killed. */
+  Type.Object({ is: Type.Literal("queued"), next: Starting }),
+  Starting,
   Type.Object({ is: Type.Literal("running") }),
   Type.Object({
     is: Type.Literal("waiting"),
@@ -47,6 +54,8 @@ const Work = Type.Union([
   }),
   /** A headless run is over. Its outcome counts only once the host has exited with no further prompt to send. */
   Type.Object({ is: Type.Literal("exiting"), outcome: Outcome }),
+  /** The agent has finished and its host has gone. The launcher runs the command of `--verify`. */
+  Type.Object({ is: Type.Literal("checking") }),
 ]);
 export type Work = Static<typeof Work>;
 
@@ -55,6 +64,8 @@ const Owner = Type.Object({
   is: Type.Union([
     Type.Literal("starting"),
     Type.Literal("open"),
+    /** The launcher, while it runs the check. */
+    Type.Literal("checking"),
     /** It has been told to stop, and nothing that it still does counts as work. */
     Type.Literal("stopping"),
     Type.Literal("exited"),
@@ -85,6 +96,26 @@ const SessionFacts = Type.Object({
 });
 export type SessionFacts = Static<typeof SessionFacts>;
 
+const Check = Type.Object({
+  /** Who is to run it. */
+  launcher: ProcessId,
+  /** Of the work as it is now. A further run clears it. */
+  result: Type.Optional(Type.Union([Type.Literal("passed"), Type.Literal("failed")])),
+  /** How often the agent has been given its failure. */
+  sentBack: Type.Integer({ minimum: 0 }),
+});
+
+/** Over all of a task's runs. */
+const Spent = Type.Object({
+  usd: Type.Number(),
+  /** Without queues and waits, and without the present stretch of work. */
+  workedMs: Type.Number(),
+  workingSinceUptimeMs: Type.Optional(Type.Number()),
+  /** What each model has done that is not in the history yet. */
+  unlogged: Type.Optional(Type.Object({ sinceUptimeMs: Type.Number(), byModel: Type.Record(Type.String(), Used) })),
+});
+export type Spent = Static<typeof Spent>;
+
 const TaskState = Type.Object({
   version: Version,
   work: Work,
@@ -106,6 +137,10 @@ const TaskState = Type.Object({
   /** The processes of the tool calls that are in flight. */
   toolProcesses: Type.Array(ProcessId),
   facts: SessionFacts,
+  check: Type.Optional(Check),
+  spent: Spent,
+  /** When a person last launched it, which is its place in the queue. */
+  launchedAt: EpochMs,
   restarts: Type.Object({
     withoutProgress: Type.Integer({ minimum: 0 }),
     lastAt: EpochMs,
@@ -143,13 +178,15 @@ export function newTask(clock: Clock): TaskState {
     isBlocked: false,
     toolProcesses: [],
     facts: { quietSeconds: 0 },
+    spent: { usd: 0, workedMs: 0 },
+    launchedAt: clock.at,
     restarts: { withoutProgress: 0, lastAt: 0, calls: [] },
     alerts: { episode: 0, seen: [], told: [] },
   };
 }
 
 export function isOutcome(work: Work): work is Outcome {
-  return !["starting", "running", "waiting", "exiting"].includes(work.is);
+  return !["queued", "starting", "running", "waiting", "exiting", "checking"].includes(work.is);
 }
 
 export function hasLeft({ is }: Owner): boolean {

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { type Clock, readClock } from "../state/clock.ts";
 import { appendHistory, type NewHistoryEvent } from "../state/history.ts";
-import { isLeased, type Lock, readLock, releaseLock, takeLease } from "../state/lock.ts";
+import { readLock, withLease } from "../state/lock.ts";
 import { recordPath, taskPath } from "../state/paths.ts";
 import { validPointer } from "../state/pointer.ts";
 import { isAlive } from "../state/processes.ts";
@@ -17,14 +17,14 @@ import { recordFacts } from "./record-facts.ts";
 import { reduce } from "./reduce.ts";
 import { isTaskState, type TaskState } from "./state.ts";
 
-/** A write takes a millisecond, so a writer that holds the lease this long is frozen. */
-const LEASE_MS = 2000;
-const POLL_MS = 2;
 /** A stop must hold even if it cannot be stored. This is a symlink, which a full disk still takes. */
 const UNSTORED_STOP = "unstored-stop";
+/** These may be there a moment before a task's first state. */
+const EARLY_FILES = /^(lock|state\.lock|output\.log|.*\.json\.\d+)$/;
+
 function hasFiles(task: string): boolean {
   const isLocked = readLock(taskPath(task, "lock")).turn > 0;
-  return isLocked || listFolder(taskPath(task)).some((name) => !/^(lock|state\.lock|.*\.json\.\d+)$/.test(name));
+  return isLocked || listFolder(taskPath(task)).some((name) => !EARLY_FILES.test(name));
 }
 
 function stateFromEarlierFiles(task: string, recordFile: string | undefined, clock: Clock): TaskState | undefined {
@@ -61,15 +61,6 @@ function writeState(task: string, state: TaskState, isStop: boolean): void {
   } catch (error) {
     if (isStop) attempt(() => symlinkSync("stop", mark));
     throw error;
-  }
-}
-
-function waitForLease(task: string): Lock {
-  for (;;) {
-    const seen = readLock(taskPath(task, "state.lock"));
-    const lease = !isLeased(seen, LEASE_MS) && takeLease(seen);
-    if (lease) return lease;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);
   }
 }
 
@@ -123,14 +114,11 @@ export function updateTask(
 ): TaskState | undefined {
   const { ifMissing, recordFile } = options;
   if (!ifMissing && !existsSync(taskPath(task))) return undefined;
-  const lease = waitForLease(task);
-  try {
+  return withLease(taskPath(task, "state.lock"), () => {
     const before = readTaskState(task, recordFile) ?? ifMissing;
     const events = before ? decide(before) : [];
     return before && events.length > 0 ? applyEvents(task, before, events, options) : before;
-  } finally {
-    attempt(() => releaseLock(lease));
-  }
+  });
 }
 
 export function reportTo(task: string, ...events: TaskEvent[]): TaskState | undefined {

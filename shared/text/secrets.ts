@@ -48,6 +48,13 @@ export function isCredentialFlag(flag: string): boolean {
   return /(api-?key|token|secret|password)$/i.test(flag);
 }
 
+/** Of an option or a variable. */
+export function isCredentialName(name: string): boolean {
+  return (
+    /^[\w-]+$/.test(name) && (isCredentialFlag(name) || /_(key|pass|passwd|pwd|passphrase|credentials?)$/i.test(name))
+  );
+}
+
 /** Shorter than this, a key is a placeholder for a local server, and masking it would spoil ordinary words. */
 const SHORTEST_KEY = 6;
 

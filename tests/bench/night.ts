@@ -17,8 +17,8 @@ const ASKS =
   'export default (api) => api.on("tool_call", async (_, ctx) => { await ctx.ui.confirm("Deploy?", "To production"); });';
 const SEED = 13;
 
-function planOf({ tasks, steps }: typeof FULL) {
-  const lengths = fc.sample(fc.noBias(fc.integer({ min: Math.ceil(steps / 2), max: steps })), {
+async function planOf({ tasks, steps }: typeof FULL) {
+  const lengths = await fc.sample(fc.noBias(fc.integer({ min: Math.ceil(steps / 2), max: steps })), {
     seed: SEED,
     numRuns: tasks,
   });
@@ -33,9 +33,9 @@ function planOf({ tasks, steps }: typeof FULL) {
 }
 
 async function playNight(rig: Rig, size: typeof FULL, guarded: boolean) {
-  const plan = planOf(size);
+  const plan = await planOf(size);
   const nightMs = size.steps * size.stepSeconds * 1000;
-  const luck = fc.sample(fc.noBias(fc.nat(99)), { seed: SEED, numRuns: 997 });
+  const luck = await fc.sample(fc.noBias(fc.nat(99)), { seed: SEED, numRuns: 997 });
   const seen = new Map<string, { first: number; last?: number; overflowed?: boolean }>();
   let [dusk, wasted] = [Number.POSITIVE_INFINITY, 0];
   const share = () => (performance.now() - dusk) / nightMs;

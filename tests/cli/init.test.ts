@@ -69,7 +69,7 @@ test("on a terminal, init asks for equals, an alert command and the hosts", asyn
   }
   await terminal.key("Enter");
   await terminal.shows("Which command");
-  await terminal.type("sh -c 'cat > told'");
+  await terminal.type("cat > told");
   await terminal.shows("into omp");
   await terminal.key("n");
   await terminal.shows("into pi");
@@ -81,4 +81,11 @@ test("on a terminal, init asks for equals, an alert command and the hosts", asyn
     alerts: { command: ["sh", "-c", "cat > told"] },
   });
   expect(rig.read("work/told")).toContain("test");
+});
+
+test("init exits 1, and does not claim to have installed, when Pi's settings are corrupt", async () => {
+  const rig = await setUp();
+  rig.write("home/.pi/agent/settings.json", "{ not json");
+  const { code, stdout } = await rig.cli(["init", "--install"]);
+  expect([code, stdout.includes("Installed evenkeel into pi")]).toEqual([1, false]);
 });

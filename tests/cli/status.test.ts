@@ -84,7 +84,7 @@ test("the table gives ages, resets, an unnamed session's directory and the next 
   plant(rig, "0199-unnamed", { cwd: "/projects/site" });
   plant(rig, "killed", { state: "working" }, { pid: process.pid, start: "earlier" });
   expect((await rig.cli(["status"])).stdout).toMatch(
-    /killed +dead .*cut off in mid-run +evenkeel resume killed --continue\nlimited +waiting .*3m ago +quota · reset in 2h\n.*in \/projects\/site/,
+    /killed +dead .*cut off in mid-run +evenkeel report killed\nlimited +waiting .*3m ago +quota · reset in 2h\n.*in \/projects\/site/,
   );
 });
 

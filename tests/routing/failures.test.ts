@@ -106,7 +106,7 @@ describe.each(HOSTS)("on %s", (host) => {
   test("a cooldown of the first release still holds, for every account", async () => {
     const rig = await setUp();
     const written = JSON.parse(
-      readFileSync(new URL("../released/cooldowns/a%252Fstrong.json", import.meta.url), "utf8"),
+      readFileSync(new URL("../released/4d77a54/cooldowns/a%252Fstrong.json", import.meta.url), "utf8"),
     );
     const lasts = written.until - written.at;
     rig.write("home/.local/state/evenkeel/cooldowns/a%2Fstrong.json", {

@@ -110,7 +110,7 @@ describe.each(HOSTS)("on %s", (host) => {
     rig.script(A, retryAfter(200));
     const tui = await openTui(rig, host);
     await tui.type("hello");
-    await tui.shows("waiting until");
+    await tui.shows("waiting · rate limit · reset in ");
     await tui.key("Escape");
     await until(() => rig.record().state === "idle");
     expect([rig.asked(), (await rig.cli(["status", "--check"])).code]).toEqual([[A], 0]);

@@ -111,7 +111,7 @@ test.each(['{\n  // mine\n  "enabled": true\n}', "{“enabled”: true}", '{"ena
 test("a classed model is only ever offered its own class", async () => {
   const base = await read(CLEAN);
   const names = fc.uniqueArray(fc.stringMatching(/^[a-c]\/[a-e]$/), { minLength: 3 });
-  holdsFor(
+  await holdsFor(
     fc.property(names, fc.nat(), (models, cut) => {
       const [first, rest] = [models.slice(0, 1 + (cut % 2)), models.slice(1 + (cut % 2))];
       const policy = { ...base, classes: { first, rest }, fallback: { ...base.fallback, fallback_models: models } };

@@ -105,7 +105,7 @@ const steps = fc.array(
   { maxLength: 60, size: "max" },
 );
 
-test("every history of events, kills and clock jumps ends finished, stopped, due for a restart, or told exactly once", () => {
+test("every history of events, kills and clock jumps ends finished, stopped, due for a restart, or told exactly once", async () => {
   const endings = new Set();
   const property = fc.property(fc.noBias(steps), fc.boolean(), (history, hasTimer) => {
     const task = world().launch();
@@ -144,7 +144,7 @@ test("every history of events, kills and clock jumps ends finished, stopped, due
     expect(new Set(task.told.map(({ key }) => key)).size).toBe(task.told.length);
     endings.add("told");
   });
-  fc.assert(property, { seed: 20270102, numRuns: 1000 });
+  await fc.assert(property, { seed: 20270102, numRuns: 1000 });
   expect(endings).toEqual(new Set(["ended", "stopped", "due for a restart", "told"]));
 });
 

@@ -27,8 +27,8 @@ const hostile = fc.string({
   ),
 });
 
-test("no provider text can add a line, a component, an escape or a tag", () => {
-  holdsFor(
+test("no provider text can add a line, a component, an escape or a tag", async () => {
+  await holdsFor(
     fc.property(hostile, (text) => {
       const error = errorLine(text);
       expect(error).not.toMatch(/[\p{Cc}\u2028·]|<[a-z]/u);

@@ -16,7 +16,10 @@ test("20 real hosts on a flapping provider: no request leaves the class, and eac
     { end: "drop" },
     refusal(401, "Invalid API key retry-after-ms=500"),
   ];
-  const weather = fc.sample(fc.noBias(fc.option(fc.constantFrom(...faults), { freq: 2 })), { seed: 7, numRuns: 500 });
+  const weather = await fc.sample(fc.noBias(fc.option(fc.constantFrom(...faults), { freq: 2 })), {
+    seed: 7,
+    numRuns: 500,
+  });
   const answered = [];
   const answer = ({ raw }) => {
     answered.push(raw.match(/prompt-\d+-\d+/g).at(-1));

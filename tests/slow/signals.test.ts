@@ -29,7 +29,7 @@ test(`after ${SIGNALS} signals, no task has looked finished that was not, and no
   timeout: 1_200_000,
 }, async () => {
   const rig = await setUp();
-  const blows = fc.sample(fc.noBias(blow), { seed: 18, numRuns: SIGNALS * 3 });
+  const blows = await fc.sample(fc.noBias(blow), { seed: 18, numRuns: SIGNALS * 3 });
   const requestsOf = (task: string) => rig.requests.filter(({ raw }) => raw.includes(task));
   const hasLastAnswer = (task: string) => requestsOf(task).some((request) => promptsOf(request).includes("Sum up."));
   const stateOf = (task: string) =>

@@ -108,7 +108,7 @@ export async function chaos(host: HostName, seed: number, rounds: number): Promi
   try {
     const session = await rig.rpc(host, { deadlineMs: rounds * 30_000 });
     const state = async () => (await session.send("get_state")).data;
-    for (const [n, plan] of fc.sample(fc.noBias(ROUND), { seed, numRuns: rounds }).entries()) {
+    for (const [n, plan] of (await fc.sample(fc.noBias(ROUND), { seed, numRuns: rounds })).entries()) {
       const [name, extra] = [`job-${n}`, `job-${n}x`];
       const owed = [name];
       let interference: Promise<unknown> = Promise.resolve();

@@ -53,3 +53,12 @@ export const promptsOf = ({ body }) =>
     .filter(({ role }) => role === "user")
     .map(({ content }) => (typeof content === "string" ? content : content.at(-1).text))
     .map((text) => (text.includes("[evenkeel]") ? "carry on" : text.trim().split("\n").at(-1)));
+
+/** `evenkeel run` with options of its own, and a wrapper. */
+export const launchArgs = (host: HostName, options: string[], wrapper: string[] = [], task = "t") => [
+  ...["run", task, ...options, "--", ...wrapper],
+  ...[host, "--model", A, "-p", `Do ${task}.`],
+];
+
+export const reportOf = async (rig: Rig, ...args: string[]) =>
+  JSON.parse((await rig.cli(["report", "--json", ...args])).stdout);

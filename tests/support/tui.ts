@@ -17,12 +17,14 @@ export async function openTerminal(rig: Rig, command: string[], launch: HostOpti
     await tmux("kill-server");
   });
   await tmux("new-session", "-d", "-x", "160", "-y", "50", join(command));
-  const screen = () => tmux("capture-pane", "-p");
+  const screen = (...options: string[]) => tmux("capture-pane", "-p", ...options);
   const shows = (text: string, timeoutMs?: number) =>
     until(async () => (await screen()).includes(text), screen, timeoutMs);
   return {
     screen,
     shows,
+    close: () => tmux("kill-server"),
+    resize: (columns: number, rows: number) => tmux("resize-window", "-x", `${columns}`, "-y", `${rows}`),
     key: (key: string) => tmux("send-keys", key),
     write: (text: string) => tmux("send-keys", "-l", text),
     /** For a command that a space would make the host complete. */

@@ -150,11 +150,11 @@ export function ompLifecycle(omp: OmpApi, internals: Internals, endOfRun: EndOfR
         for (const stop of watchDialogs(ctx, internals.session(), report)) onUnload(stop);
       });
     }),
-    onCallFinished(handler) {
+    onCallFinished: shared((handler) => {
       const calls = followCalls(handler, effectOf, (text) => text.replace(WALL_TIME, ""));
-      omp.on("tool_execution_start", (event) => (main ? calls.onStart(event) : undefined));
-      omp.on("tool_execution_end", (event, ctx) => (main ? calls.onEnd(event as Ended, ctx) : undefined));
-    },
+      omp.on("tool_execution_start", calls.onStart);
+      omp.on("tool_execution_end", (event, ctx) => calls.onEnd(event as Ended, ctx));
+    }),
     onProgress(handler) {
       // A tool also sends updates with nothing new in them: a shell loop that hangs sends a trace of each round.
       const outputs = new Map<string, string>();

@@ -35,11 +35,17 @@ const LOST = {
   summaries:
     "summaries do not fail over. Only an overlay keeps them in the class, and under one a text-only model may not compact.",
   switches: "over rpc, another extension's switch of model is taken for the user's own.",
+  costs: "subagents and summaries do not count towards a task's cost, or towards tasks.max_usd.",
   dialogs: "a task that waits at a question or another extension's dialog is not shown as `blocked`.",
 };
 
 export function canHoldSummaries(session: AgentSession | undefined): session is AgentSession {
   return typeof session?.isCompacting === "boolean" && typeof session.modelRegistry?.resolver === "function";
+}
+
+export function costGateOf(session: AgentSession | undefined): AgentSession["costGate"] | undefined {
+  const gate = session?.costGate;
+  return [gate?.check, gate?.meter, gate?.record].every((part) => typeof part === "function") ? gate : undefined;
 }
 
 type Runtime = Pick<OmpApi, "setModel"> & { flagValues?: Map<string, unknown> };
@@ -102,6 +108,7 @@ export function internalsOf(omp: OmpApi, onUnload: OnUnload): Internals {
       ...((await settings) ? [] : [LOST.settings]),
       ...(canHoldSummaries(session) ? [] : [LOST.summaries]),
       ...(runtimeOf(session) ? [] : [LOST.switches]),
+      ...(costGateOf(session) ? [] : [LOST.costs]),
       ...(canWatchDialogs(omp, session) ? [] : [LOST.dialogs]),
       ...(logsSwitches(ctx) ? [] : [SWITCHES_UNSEEN]),
     ],

@@ -36,6 +36,10 @@ function isEvenkeel(source: string): boolean {
   );
 }
 
+export function isInstalledInPi(): boolean {
+  return installedInPi().some(isEvenkeel);
+}
+
 /** Pi's subagents come from extensions, which start another `pi`. That loads only what is installed. */
 export function subagentAdvice(args: string[]): string | undefined {
   const installed = installedInPi();

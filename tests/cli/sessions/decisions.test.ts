@@ -61,9 +61,9 @@ test.each([
   expect(promptsIn(split(line, host)).map(({ text }) => text)).toEqual(prompts);
 });
 
-test("a line that is told apart and put together is the same line, whatever is known of the host", () => {
+test("a line that is told apart and put together is the same line, whatever is known of the host", async () => {
   const word = fc.constantFrom("-p", "--quiet", "--name", "--new", "--new=1", "- an item", "@file", "word", "", "-x");
-  holdsFor(
+  await holdsFor(
     fc.property(
       fc.array(word),
       fc.constantFrom("omp", "pi"),

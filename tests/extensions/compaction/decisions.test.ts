@@ -59,8 +59,8 @@ test("nothing is put off with unknown usage", () => {
   ]).toEqual([undefined, "unknown-usage"]);
 });
 
-test("a clip fits its bytes and breaks no character", () => {
-  holdsFor(
+test("a clip fits its bytes and breaks no character", async () => {
+  await holdsFor(
     fc.property(awkward, fc.integer({ min: 64, max: 600 }), (text, bytes) => {
       const piece = clip([text], bytes).text;
       expect(wireBytes(piece) - 2).toBeLessThanOrEqual(bytes);
@@ -69,11 +69,11 @@ test("a clip fits its bytes and breaks no character", () => {
   );
 });
 
-test("no conversation makes a request over 32,000 bytes", () => {
+test("no conversation makes a request over 32,000 bytes", async () => {
   const message = fc
     .tuple(fc.constantFrom("user", "assistant", "toolResult"), awkward)
     .map(([role, text]) => said(role, text));
-  holdsFor(
+  await holdsFor(
     fc.property(fc.array(message, { maxLength: 90, size: "medium" }), awkward, (messages, summary) => {
       expect(wireBytes(requestFor(buildExcerpt(branchOf(messages), summary, [])))).toBeLessThanOrEqual(32_000);
     }),

@@ -128,8 +128,8 @@ test.each([
   expect(identityOf({ asked: `p/${asked}`, sent, id }, knowledge)).toBe(identity);
 });
 
-test("however long an outage is, each model is asked within 10 s, a twentieth of the outage, or a minute", () => {
-  holdsFor(
+test("however long an outage is, each model is asked within 10 s, a twentieth of the outage, or a minute", async () => {
+  await holdsFor(
     fc.property(fc.nat(86_400_000), fc.integer({ min: 1, max: 7 }), (outageMs, models) => {
       const [followersMs, allowedMs] = [1750, Math.min(Math.max(10_000, outageMs / 20), 60_000)];
       expect(roundMs(outageMs, models) * models + followersMs).toBeLessThanOrEqual(allowedMs);
@@ -156,14 +156,14 @@ test("a long cooldown is probed every ten minutes, is extended by a new failure,
   expect([599_999, 600_000, -3_600_000].map((later) => isDue(long, NOW + later))).toEqual([false, true, true]);
 });
 
-test("whatever fails and however it is set, a prompt ends, within its budget and without breaking a stated wait", () => {
+test("whatever fails and however it is set, a prompt ends, within its budget and without breaking a stated wait", async () => {
   const failure = fc.record({
     kind: fc.constantFrom(...Object.keys(KINDS).filter((kind) => KINDS[kind].next === "hop")),
     waitMs: fc.option(fc.integer({ min: 1, max: 90_000 })),
     takesMs: fc.nat(200_000),
   });
   const limits = fc.record({ max_fallback_attempts: fc.nat(6), max_wait_seconds: fc.nat(120) });
-  holdsFor(
+  await holdsFor(
     fc.property(
       fc.array(failure, { minLength: 1 }),
       fc.integer({ min: 1, max: 4 }),

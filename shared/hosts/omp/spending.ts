@@ -1,0 +1,58 @@
+// omp charges every request of a session and its subagents to one cost gate, and asks it before each.
+import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
+import { attempt } from "../../state/read.ts";
+import { costOf } from "../branch.ts";
+import { type OnUnload, wrapMethod } from "../patches.ts";
+import type { Context, Lifecycle, Spending } from "../types.ts";
+import { costGateOf, type Internals } from "./internals.ts";
+
+export function ompSpending(lifecycle: Lifecycle, internals: Internals, onUnload: OnUnload): Spending {
+  const gate = (): AgentSession["costGate"] | undefined => costGateOf(internals.session());
+
+  /** A new session has a new gate. */
+  function onGate(handler: (ctx: Context, gate: AgentSession["costGate"]) => void): void {
+    const seen = new WeakSet<object>();
+    lifecycle.onSession((ctx) => {
+      const present = gate();
+      if (!present || seen.has(present)) return;
+      seen.add(present);
+      handler(ctx, present);
+    });
+  }
+
+  return {
+    onCost(handler) {
+      lifecycle.onReply((ctx, reply) => (gate() ? undefined : handler(ctx, costOf(reply))));
+      onGate((ctx, present) => {
+        // A metered reply is recorded by the promise callback that follows ours.
+        let model: string | undefined;
+        const stopMetering = wrapMethod(present, "meter", (meter) => (stream) => {
+          stream.result().then(
+            (reply) => {
+              ({ model } = costOf(reply));
+            },
+            () => undefined,
+          );
+          return meter(stream);
+        });
+        const stopRecording = wrapMethod(present, "record", (record) => (usd) => {
+          record(usd);
+          attempt(() => handler(ctx, { model, usd }));
+          model = undefined;
+        });
+        onUnload(stopMetering);
+        onUnload(stopRecording);
+      });
+    },
+    vetoRequests(objection) {
+      lifecycle.onRequest((ctx) => !gate() && objection(ctx) && ctx.abort());
+      onGate((ctx, present) => {
+        const stopChecking = wrapMethod(present, "check", (check) => () => {
+          const reason = attempt(() => objection(ctx));
+          return reason ? { spent: present.spent, cap: present.spent, message: `evenkeel: ${reason}` } : check();
+        });
+        onUnload(stopChecking);
+      });
+    },
+  };
+}
