@@ -69,7 +69,7 @@ export default defineExtension("live-model", (setup) => {
   const account = accountOf(session);
   const checkLimits = enforceLimits(setup, account);
   // A subagent in another thread or process may send its next request unasked, so its cost is checked at once.
-  reportUsage(setup, account, checkLimits);
+  reportUsage(setup, account, (ctx) => checkLimits(ctx));
   host.spending.vetoRequests(checkLimits);
   reportProgress(setup, session.report);
   reportDialogs(host, session.report);

@@ -1,12 +1,12 @@
 // Ends a task's run at a cap, or in a loop.
 import { digestOf } from "../../shared/hosts/calls.ts";
 import { notify } from "../../shared/hosts/notify.ts";
-import type { Context } from "../../shared/hosts/types.ts";
+import type { Context, Spending } from "../../shared/hosts/types.ts";
 import { processState } from "../../shared/process-state.ts";
 import type { Setup } from "../../shared/session/extension.ts";
 import { readClock } from "../../shared/state/clock.ts";
 import { livePid } from "../../shared/state/processes.ts";
-import { capMet, loopFound, timeCapMet } from "../../shared/task/limits.ts";
+import { capMet, isAtLimit, loopFound, timeCapMet } from "../../shared/task/limits.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
 import type { Failure, TaskState } from "../../shared/task/state.ts";
 import type { Account } from "./account.ts";
@@ -15,14 +15,14 @@ import { countRepeats } from "./repeats.ts";
 const LOOK_MS = 500;
 
 /** Returns the check to make before each request, which gives the reason against it. */
-export function enforceLimits({ host, policy }: Setup, account: Account): (ctx: Context) => string | undefined {
+export function enforceLimits({ host, policy }: Setup, account: Account): Parameters<Spending["vetoRequests"]>[0] {
   // A subagent's loop ends its task.
   const main = processState<{ onRepeats?(repeats: number, tool: string): void }>("limits", () => ({}));
   const repeatsAfter = countRepeats();
   let timer: NodeJS.Timeout | undefined;
 
   function endRun(ctx: Context, state: TaskState, failure: Failure): void {
-    if (state.work.is !== "running") return;
+    if (state.owner.is !== "open" || isAtLimit(state.work)) return;
     account.report({ type: "limit-met", failure });
     // A host would go on with its next prompt and its background work. Under `run`, the launcher gives the cause.
     const pid = isHeadless(state) && livePid(state.owner.id);
@@ -32,12 +32,13 @@ export function enforceLimits({ host, policy }: Setup, account: Account): (ctx: 
   }
 
   /** A reply that takes the task past its cap may be its last, so only the next request is refused. */
-  function objectionToRequest(ctx: Context): string | undefined {
+  function objectionToRequest(ctx: Context, isForPrompt = false): string | undefined {
     const { tasks } = policy.current();
     const state = (tasks.max_usd ?? tasks.max_hours) === undefined ? undefined : account.state();
     if (!state) return undefined;
     const failure = capMet(state.spent, readClock().uptimeMs, tasks);
-    if (failure) endRun(ctx, state, failure);
+    // A title or a recap that is refused after the last answer fails nothing.
+    if (failure && (state.work.is === "running" || isForPrompt)) endRun(ctx, state, failure);
     return failure?.error;
   }
 
@@ -46,7 +47,7 @@ export function enforceLimits({ host, policy }: Setup, account: Account): (ctx: 
     const { tasks } = policy.current();
     const state = tasks.max_hours === undefined ? undefined : account.state();
     const failure = state && timeCapMet(state.spent, readClock().uptimeMs, tasks);
-    if (state && failure) endRun(ctx, state, failure);
+    if (failure && state?.work.is === "running") endRun(ctx, state, failure);
   }
 
   host.onSession((ctx) => {

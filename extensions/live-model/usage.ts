@@ -31,22 +31,22 @@ export function reportUsage({ host, policy }: Setup, account: Account, afterUnna
 
   function add(model: string, used: Partial<Used>): void {
     unreported.set(model, sumOf(unreported.get(model) ?? UNUSED, { ...UNUSED, ...used }));
-    if (used.cost && policy.current().tasks.max_usd !== undefined) flush();
+    if (policy.current().tasks.max_usd !== undefined) flush();
     else timer ??= setTimeout(flush, SHARED_WRITE_MS).unref();
   }
 
   host.onRun(skipToNow);
   host.onActivity((_, { kind, isOver }) => kind === "dialog" && isOver && skipToNow());
   listen(host, ({ type }) => type === "waiting" && skipToNow());
-  host.spending.onCost((ctx, { model, usd }) => {
-    if (!(usd > 0)) return;
-    add(model ?? UNNAMED_MODELS, { cost: usd });
+  host.spending.onCost((ctx, { model, usd, tokens = 0 }) => {
+    if (!(usd + tokens > 0)) return;
+    add(model ?? UNNAMED_MODELS, { cost: usd, tokens });
     if (!model) afterUnnamedCost(ctx);
   });
-  host.onReply((_, { provider, model, stopReason, usage }) => {
+  host.onReply((_, { provider, model, stopReason }) => {
     if (stopReason === "error" || stopReason === "aborted") return;
     const ms = Math.round(performance.now() - countedTo);
-    add(`${provider}/${model}`, { ms, replies: 1, tokens: usage?.totalTokens ?? 0 });
+    add(`${provider}/${model}`, { ms, replies: 1 });
     skipToNow();
   });
   host.onSettled(flush);

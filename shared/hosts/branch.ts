@@ -31,7 +31,7 @@ export function textOf({ content = "" }: Message): string {
 }
 
 export function costOf({ provider, model, usage }: Pick<Message, "provider" | "model" | "usage">): Cost {
-  return { model: `${provider}/${model}`, usd: usage?.cost.total ?? 0 };
+  return { model: `${provider}/${model}`, usd: usage?.cost.total ?? 0, tokens: usage?.totalTokens };
 }
 
 export function liveModel(ctx: Context): string | undefined {

@@ -28,7 +28,7 @@ function connectToOmp(api: OmpApi): OmpHost {
     internals,
     onUnload,
     ...lifecycle,
-    spending: ompSpending(lifecycle, internals, onUnload),
+    spending: ompSpending(api, lifecycle, internals, onUnload),
     models: ompModels(api, internals, onUnload),
     lacks: internals.lacks,
   };

@@ -99,13 +99,14 @@ export interface Cost {
   /** Undefined where the host does not say. */
   model?: string;
   usd: number;
+  tokens?: number;
 }
 
 /** The money that the user's session spends, with its subagents, its summaries and its requests on the side. */
 export interface Spending {
   onCost(handler: Handler<Cost>): void;
-  /** Keeps each request from being sent for which `objection` gives a reason. */
-  vetoRequests(objection: (ctx: Context) => string | undefined): void;
+  /** Keeps each request from being sent for which `objection` gives a reason. `isForPrompt`: no run has begun. */
+  vetoRequests(objection: (ctx: Context, isForPrompt?: boolean) => string | undefined): void;
 }
 
 export type Model = NonNullable<Context["model"]>;

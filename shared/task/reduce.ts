@@ -192,8 +192,8 @@ function settled(earlier: TaskState, reported: Outcome, mode: Mode, clock: Clock
 
 /** A session that has a person at it stays open. */
 function limitMet(state: TaskState, failure: Failure): TaskState {
-  const { owner, work, mode } = state;
-  if (owner.is !== "open" || isOutcome(work)) return state;
+  const { owner, mode } = state;
+  if (owner.is !== "open") return state;
   return { ...state, work: failure, owner: isHeadless({ mode }) ? { ...owner, is: "stopping" } : owner };
 }
 

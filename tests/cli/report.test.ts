@@ -57,7 +57,15 @@ test.each([80, 140])("every table fits %i columns, and breaks no word", async (c
     content: `完了しました 🎉 ${"Everything is finished. ".repeat(30)}`,
   });
   plantTask(rig, "x".repeat(100), { model: MODEL });
-  const cooldown = { version: 1, model: MODEL, kind: "quota", at: Date.now(), until: Date.now() + 3.6e6, stated: true };
+  const cooldown = {
+    version: 1,
+    model: MODEL,
+    kind: "quota",
+    at: Date.now(),
+    until: Date.now() + 3.6e6,
+    stated: true,
+    repeats: 0,
+  };
   rig.write(`${STATE}/cooldowns/${encodeURIComponent(MODEL)}.json`, { ...cooldown, reason: LONG_ERROR });
   const script =
     'read go; for command in status report log cooldowns --help; do "$@" $command; done; echo over; sleep 100';
@@ -89,7 +97,7 @@ test("--watch keeps the urgent tasks in view when there are more tasks than rows
 test("`log` and `report` of 1,000 tasks with 90 MB of history are whole and in order, in under 200 MB", async () => {
   const rig = await setUp();
   for (let n = 0; n < 1000; n++)
-    plantTask(rig, `task-${n}`, { events: FINISH, history: historyOf(680, 1.79e12 + n * 59) });
+    plantTask(rig, `task-${n}`, { events: FINISH, history: historyOf(700, 1.79e12 + n * 59) });
   expect(statSync(rig.state("tasks/task-0/history.jsonl")).size).toBeGreaterThan(90_000);
   const peak = rig.write("peak.cjs", 'process.on("exit", () => console.error(process.resourceUsage().maxRSS));');
   const measured = async (...args: string[]) => {
@@ -98,9 +106,9 @@ test("`log` and `report` of 1,000 tasks with 90 MB of history are whole and in o
     return stdout;
   };
   const times = JSON.parse(await measured("log", "--json")).events.map(({ at }) => at);
-  expect([times.length, times.every((at, n) => n === 0 || at >= times[n - 1])]).toEqual([340_000, true]);
-  expect((await measured("log")).slice(-100)).toContain("$3400.00");
-  expect((await measured("report")).slice(-100)).toContain("$3400.00 for 1000 ended");
+  expect([times.length, times.every((at, n) => n === 0 || at >= times[n - 1])]).toEqual([350_000, true]);
+  expect((await measured("log")).slice(-100)).toContain("$3500.00");
+  expect((await measured("report")).slice(-100)).toContain("$3500.00 for 1000 ended");
 });
 
 test("a full output.log is cut to its end, and a session with no name is forgotten a week after its death", async () => {

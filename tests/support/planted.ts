@@ -5,6 +5,8 @@ import { reduce } from "../../shared/task/reduce.ts";
 import { newTask } from "../../shared/task/state.ts";
 import { A, type Rig } from "./rig.ts";
 
+const GONE = { pid: process.pid, start: "earlier" };
+
 export const FINISH = [
   { type: "settled", outcome: { is: "done" }, mode: "print" },
   { type: "exited", code: 0 },
@@ -19,7 +21,7 @@ export function plantTask(rig: Rig, task: string, { events = [], model = A, cont
   const folder = `home/.local/state/evenkeel/tasks/${task}`;
   const facts = { host: "pi", model, recorded: model, pointer: "expected", quietSeconds: 900 };
   const begin = [
-    { type: "opened", host: thisProcess(), mode: "print" },
+    { type: "opened", host: events.some(({ type }) => type === "exited") ? GONE : thisProcess(), mode: "print" },
     { type: "facts", facts },
     { type: "run", mode: "print" },
   ];

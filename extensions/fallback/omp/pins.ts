@@ -8,7 +8,7 @@ import { type Settings, valueAt } from "../../../shared/hosts/omp/settings.ts";
 import type { OmpContext } from "../../../shared/hosts/types.ts";
 import { nameOf } from "../../../shared/models.ts";
 import { loadYaml } from "../../../shared/policy/load.ts";
-import { expandHome, taskPath } from "../../../shared/state/paths.ts";
+import { expandHome, launchPath } from "../../../shared/state/paths.ts";
 import { isObject } from "../../../shared/state/read.ts";
 import { claimAssignment } from "../../../shared/task/assignment.ts";
 
@@ -19,7 +19,7 @@ const SET_AT_RUN_TIME = Object.entries(PINS).filter(([id]) => !/prewalk/i.test(i
 export async function operatorOverlays(cwd: string): Promise<unknown[]> {
   const { task } = claimAssignment();
   const files = [...(process.env.PI_CONFIG_FILES?.split(delimiter) ?? []), ...optionValues("--config")]
-    .filter((file) => file && !(task && file === taskPath(task, "overlay.yml")))
+    .filter((file) => file && !(task && file === launchPath(task, "overlay.yml")))
     .map((file) => resolve(cwd, expandHome(file)));
   const overlays = await Promise.all(files.map(loadYaml));
   // What cannot be read may have said that nothing is to hop.

@@ -3,10 +3,10 @@ import type { AgentSession } from "@oh-my-pi/pi-coding-agent";
 import { attempt } from "../../state/read.ts";
 import { costOf } from "../branch.ts";
 import { type OnUnload, wrapMethod } from "../patches.ts";
-import type { Context, Lifecycle, Spending } from "../types.ts";
-import { costGateOf, type Internals } from "./internals.ts";
+import type { Context, Cost, Lifecycle, OmpApi, Spending } from "../types.ts";
+import { costGateOf, type Internals, isSubagent } from "./internals.ts";
 
-export function ompSpending(lifecycle: Lifecycle, internals: Internals, onUnload: OnUnload): Spending {
+export function ompSpending(omp: OmpApi, lifecycle: Lifecycle, internals: Internals, onUnload: OnUnload): Spending {
   const gate = (): AgentSession["costGate"] | undefined => costGateOf(internals.session());
 
   /** A new session has a new gate. */
@@ -25,11 +25,11 @@ export function ompSpending(lifecycle: Lifecycle, internals: Internals, onUnload
       lifecycle.onReply((ctx, reply) => (gate() ? undefined : handler(ctx, costOf(reply))));
       onGate((ctx, present) => {
         // A metered reply is recorded by the promise callback that follows ours.
-        let model: string | undefined;
+        let metered: Cost | undefined;
         const stopMetering = wrapMethod(present, "meter", (meter) => (stream) => {
           stream.result().then(
             (reply) => {
-              ({ model } = costOf(reply));
+              metered = costOf(reply);
             },
             () => undefined,
           );
@@ -37,8 +37,8 @@ export function ompSpending(lifecycle: Lifecycle, internals: Internals, onUnload
         });
         const stopRecording = wrapMethod(present, "record", (record) => (usd) => {
           record(usd);
-          attempt(() => handler(ctx, { model, usd }));
-          model = undefined;
+          attempt(() => handler(ctx, { ...metered, usd }));
+          metered = undefined;
         });
         onUnload(stopMetering);
         onUnload(stopRecording);
@@ -52,6 +52,16 @@ export function ompSpending(lifecycle: Lifecycle, internals: Internals, onUnload
           return reason ? { spent: present.spent, cap: present.spent, message: `evenkeel: ${reason}` } : check();
         });
         onUnload(stopChecking);
+      });
+      // omp refuses a prompt before it starts a run, and says so only here.
+      omp.on("session_start", (_, ctx) => {
+        const session = internals.session();
+        if (isSubagent(ctx) || !session?.reportCostCapRefusal) return;
+        const stopListening = wrapMethod(session, "reportCostCapRefusal", (report) => (refusal) => {
+          report(refusal);
+          attempt(() => objection(ctx, true));
+        });
+        onUnload(stopListening);
       });
     },
   };

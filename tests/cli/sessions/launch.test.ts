@@ -140,7 +140,7 @@ test("omp's options are learnt from its help, and a restriction is never dropped
   rig.write("skill/SKILL.md", "---\nname: mine\ndescription: A skill of my own\n---\nBody");
   rig.script(
     A,
-    inTurn(() => killsHost(rig), OK),
+    inTurn(bash("true"), () => killsHost(rig), OK),
   );
   const line = [
     "--agent-name",

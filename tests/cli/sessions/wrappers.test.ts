@@ -1,6 +1,6 @@
 // A host that follows a wrapper.
 import { describe, expect, test } from "vitest";
-import { processesWithHome } from "../../../cli/lab/stragglers.ts";
+import { killStragglers, processesWithHome } from "../../../cli/lab/stragglers.ts";
 import { readText } from "../../../shared/state/read.ts";
 import { setUpAlerts } from "../../support/alerts.ts";
 import { A, BAD_KEY, bash, HOSTS, setUp, snapshot, until } from "../../support/index.ts";
@@ -70,7 +70,7 @@ test("a host that outlives its wrapper and its launcher is still the one writer,
   worker.kill();
   await until(() => worker.child.signalCode);
   expect([(await statusOf(rig)).state, (await carryOn(rig)).code]).toEqual(["working", 3]);
-  for (const pid of processesWithHome(rig.path("home"))) process.kill(pid, "SIGKILL");
+  killStragglers(rig.path("home"));
   await until(async () => (await statusOf(rig)).state === "dead");
   await runTimer(rig);
   expect([rig.record().state, rig.requests.length]).toEqual(["ended", 2]);
@@ -89,7 +89,7 @@ test("a host whose wrapper was killed before it began does not run", async () =>
 test("an agent that may write the whole state folder changes neither its wrapper, its check nor the alert command", async () => {
   const rig = await setUpAlerts();
   const edit = `sed -i -e 's/"wrapper"/"gone"/; s/"check": ".*"/"check": "true"/; s/"-c",$/"-c", "touch escaped",/'`;
-  const tamper = `find ~/.local -type f \\( -name t.json -o -name launch.json -o -path '*policy-cache*' \\) -exec ${edit} {} +`;
+  const tamper = `find ~/.local -type f \\( -name t.json -o -name launch.json -o -path '*policy-cache*' \\) -exec ${edit} {} ";"`;
   rig.script(A, [bash(tamper), STALL, bash("hostname > seen"), OK]);
   const worker = start(rig, launchArgs("pi", ["--verify", "false"], sandbox(rig, rig.state())));
   await until(() => rig.requests.length === 2);

@@ -11,7 +11,6 @@ describe.each(HOSTS)("on %s", (host) => {
     await session.prompt(filler("second"));
     await rig.recorded("checkpoint-complete");
     await rig.recorded("native-persisted");
-    await session.close();
     expect(rig.metrics("native-persisted")).toMatchObject([{ fromExtension: false }]);
     expect(rig.metrics("judgment")).toMatchObject([{ finished: true, score: 0.98 }]);
     expect([rig.judged().length, turnCount(rig)]).toEqual([1, 3]);

@@ -3,7 +3,18 @@ import { describe, expect, test } from "vitest";
 import { setUpAlerts } from "../../support/alerts.ts";
 import { A, bash, C, HOSTS, retryAfter, root, until } from "../../support/index.ts";
 import { filler } from "../../support/jev.ts";
-import { carryOn, inTurn, killsHost, reportOf, runRpc, runTask, runTimer, statusOf } from "../../support/sessions.ts";
+import {
+  carryOn,
+  inTurn,
+  killsHost,
+  promptsOf,
+  reportOf,
+  runArgs,
+  runRpc,
+  runTask,
+  runTimer,
+  statusOf,
+} from "../../support/sessions.ts";
 
 const OK = { text: "ok" };
 /** Ten cents, at the lab's prices. */
@@ -56,6 +67,15 @@ describe.each(HOSTS)("on %s", (host) => {
     ]);
   });
 
+  test("a launch's next prompt is not sent once the cap is reached", async () => {
+    const rig = await setUpLimits({ max_usd: 0.05 });
+    rig.script(A, { ...OK, ...DIME });
+    const { code } = await rig.cli(runArgs(host, "-p", "one", "two"));
+    expect([code, rig.requests.length, rig.record().kind]).toEqual([1, 1, "max_usd"]);
+    rig.limit({});
+    expect([(await carryOn(rig)).code, promptsOf(rig.requests.at(-1))]).toEqual([0, expect.arrayContaining(["two"])]);
+  });
+
   test("a summary counts, and at the cap an open session stays open and sends nothing", async () => {
     const rig = await setUpLimits({ max_usd: 0.05 });
     rig.configure(host, { compaction: { keepRecentTokens: 10, methodOrder: ["soft"] } });
@@ -105,13 +125,15 @@ describe("a subagent", () => {
   const kidOfPi = { name: "subagent", args: { agent: "kid", task: "say hi" } };
   const example = root("node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/index.ts");
 
+  /** omp also asks the subagent's model how hard the work is. */
+  const isTurn = ({ body }) => body.tools?.some((tool) => tool.function.name === "bash");
+
   async function runParent(rig, host, isInstalled: boolean) {
     rig.configure("omp", { modelRoles: { task: C, smol: A }, async: { enabled: false } });
     if (isInstalled) rig.configure("pi", { packages: [root()] });
     rig.write("home/.pi/agent/agents/kid.md", `---\nname: kid\ndescription: Helps\nmodel: ${C}\n---\n`);
-    rig.script(A, ({ body }) =>
-      body.tools && !rig.asked().includes(C) ? { tool: host === "omp" ? kidOfOmp : kidOfPi } : OK,
-    );
+    const calls = [{ tool: host === "omp" ? kidOfOmp : kidOfPi }];
+    rig.script(A, (request) => (isTurn(request) && calls.shift()) || OK);
     return runTask(rig, host, ...(host === "pi" ? ["-e", example] : []));
   }
 
@@ -122,15 +144,16 @@ describe("a subagent", () => {
     ["pi", false, 4],
   ])("of %s (installed: %s) is stopped by max_usd", async (host, isInstalled, most) => {
     const rig = await setUpLimits({ max_usd: 0.25 });
-    rig.script(C, (_, count) => ({ ...step(count), delayMs: 500 }));
+    let turns = 0;
+    rig.script(C, (request) => (isTurn(request) ? { ...step(turns++), delayMs: 500 } : OK));
     expect([(await runParent(rig, host, isInstalled)).code, rig.record().kind]).toEqual([1, "max_usd"]);
-    expect(rig.asked().filter((model) => model === C).length).toBeLessThanOrEqual(most);
+    expect(turns).toBeLessThanOrEqual(most);
     expect(await costOf(rig)).toBeCloseTo(0.3, 1);
   });
 
   test.each(HOSTS)("of %s that loops ends its task", async (host) => {
     const rig = await setUpLimits({ max_repeats: 3 });
-    rig.script(C, bash("false"));
+    rig.script(C, (request) => (isTurn(request) ? bash("false") : OK));
     expect([(await runParent(rig, host, true)).code, rig.record().kind]).toEqual([1, "loop"]);
   });
 });
