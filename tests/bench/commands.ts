@@ -1,44 +1,27 @@
 // The command, beside what Node or the hosts need anyway.
+
 import { spawn } from "node:child_process";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { identify } from "../../shared/state/processes.ts";
+import { historyOf, plantTask } from "../support/planted.ts";
 import { A, B, C } from "../support/rig.ts";
+import { until } from "../support/until.ts";
 import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
 
 const STATE = "home/.local/state/evenkeel";
 
 export function status() {
   return withRig({}, async (rig) => {
-    await succeeds(rig.cli(["run", "t", "--", "pi", "--model", A, "-p", "hello"]));
-    const [pointer, record] = [
-      JSON.parse(rig.read(`${STATE}/tasks/t/pointer.json`)),
-      rig.read(`${STATE}/tasks/t/live-model`),
-    ];
-    const hop = `\n${JSON.stringify({ version: 1, at: Date.now(), event: "hop", model: B, detail: "rate limit: 429" })}`;
-    const history = rig.read(`${STATE}/tasks/t/history.jsonl`) + hop.repeat(17);
-    const workers = Array.from({ length: 999 }, () => spawn("sleep", ["120"], { stdio: "ignore" }));
-    for (const [n, { pid }] of workers.entries()) {
-      rig.write(`${STATE}/tasks/w${n}/history.jsonl`, history);
-      const file = rig.write(`${STATE}/tasks/w${n}/sessions/s.jsonl`, readFileSync(pointer.file, "utf8"));
-      rig.write(`${STATE}/tasks/w${n}/pointer.json`, {
-        ...pointer,
-        task: `w${n}`,
-        file,
-        dir: rig.state(`tasks/w${n}/sessions`),
-      });
-      rig.write(
-        `${STATE}/tasks/w${n}/live-model`,
-        record
-          .replace("ended", "working")
-          .replace(/pid=.*\npid_start=.*/, `pid=${pid}\npid_start=${identify(pid).start}`),
-      );
-    }
+    const workers = Array.from({ length: 1000 }, () => spawn("sleep", ["300"], { stdio: "ignore" }));
+    const history = historyOf(40, Date.now() - 3_600_000);
+    for (const [n, { pid }] of workers.entries()) plantTask(rig, `w${n}`, { history, owner: identify(pid) });
     const node = () => timed(() => succeeds(rig.run(["node", "-e", "0"])));
     for (const [name, args, target] of [
       ["status of one task", ["status", "w1", "--check"], 1.5],
       ["status of 1,000 live tasks", ["status", "--check"], 5],
       ["  as Prometheus metrics", ["status", "--format", "prometheus"]],
       ["log --since 12h of 1,000 tasks", ["log", "--since", "12h"], 15],
+      ["report of 1,000 tasks", ["report"]],
     ]) {
       const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(args))));
       row(
@@ -62,6 +45,20 @@ export function sessions() {
       () => timed(() => succeeds(rig.cli(["run", `t${runs++}`, "--", ...args]))),
     );
     row("one turn through evenkeel run, pi", `${(ours / bare).toFixed(2)}×: ${ms(ours)} against ${ms(bare)}`);
+    const plain = () => timed(() => succeeds(rig.cli(["run", `t${runs++}`, "--", ...args])));
+    for (const [name, own] of [
+      ["  with --verify true and a wrapper", ["--verify", "true", "--", "nice"]],
+      ["  until --detach returns", ["--detach", "--"]],
+    ]) {
+      const launch = async () => {
+        const task = `t${runs++}`;
+        const took = await timed(() => succeeds(rig.cli(["run", task, ...own, ...args])));
+        await until(() => rig.record(task).state === "ended");
+        return took;
+      };
+      const [without, added] = await pairs(11, plain, launch);
+      row(name, `${(added / without).toFixed(2)}× that: ${ms(added)} against ${ms(without)}`);
+    }
     const { file } = JSON.parse(rig.read(`${STATE}/tasks/t0/pointer.json`));
     const megabyte = `${JSON.stringify({ type: "custom", data: "some text\n".repeat(90) })}\n`.repeat(1000);
     for (const [total, added] of [

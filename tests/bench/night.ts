@@ -137,7 +137,7 @@ async function playNight(rig: Rig, size: typeof FULL, guarded: boolean) {
       event === "dead" ? victims.has(task) : event === "blocked" && plan.find(({ job }) => job === task).asks,
     );
   const untrue = told.filter((alert) => !isTrue(alert)).length;
-  const morning = guarded && [(await rig.cli(["status"])).stdout, (await rig.cli(["log"])).stdout];
+  const morning = guarded && [(await rig.cli(["log"])).stdout, (await rig.cli(["report"])).stdout];
   await killAll();
   return {
     of: workless.length,
@@ -183,6 +183,6 @@ export async function demo() {
   console.log(
     "Six tasks meet a short night of limits, outages, broken streams, kills and a reboot. It takes about a minute.\n",
   );
-  const [status, log] = await compare(SHORT, false);
-  console.log(`\n$ evenkeel status\n${status}\n$ evenkeel log\n${log}`);
+  const [log, report] = await compare(SHORT, false);
+  console.log(`\n$ evenkeel log\n${log}\n$ evenkeel report\n${report}`);
 }

@@ -17,11 +17,15 @@ export const failure = (error: string) => [
 ];
 
 /** A task in mid-run that this process owns, and then has these events. */
-export function plantTask(rig: Rig, task: string, { events = [], model = A, content = "Done.", history = "" } = {}) {
+export function plantTask(
+  rig: Rig,
+  task: string,
+  { events = [], model = A, content = "Done.", history = "", owner = thisProcess() } = {},
+) {
   const folder = `home/.local/state/evenkeel/tasks/${task}`;
   const facts = { host: "pi", model, recorded: model, pointer: "expected", quietSeconds: 900 };
   const begin = [
-    { type: "opened", host: events.some(({ type }) => type === "exited") ? GONE : thisProcess(), mode: "print" },
+    { type: "opened", host: events.some(({ type }) => type === "exited") ? GONE : owner, mode: "print" },
     { type: "facts", facts },
     { type: "run", mode: "print" },
   ];
