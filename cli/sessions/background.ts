@@ -74,7 +74,8 @@ function startInBackground(
     child: spawn(process.execPath, [packagePath("dist/cli.mjs"), ...args], {
       detached: true,
       stdio: [stdin, output, output],
-      env,
+      // No agent waits for it, so it is no part of the task that may have started this command.
+      env: { ...env, EVENKEEL_CLAIMED_BY: undefined },
     }),
   }));
   child.unref();

@@ -5,6 +5,8 @@ import { entriesOf, hasDamagedEnd } from "../../shared/state/transcript.ts";
 
 /** The first prompt of a launch follows what was piped and attached, so a prompt is known by its end. */
 const PROMPT_END_CHARS = 200;
+/** A launch's own prompts come first, so no later ones need be held in memory. */
+const MOST_PROMPTS = 10_000;
 /** Begins the prompts that evenkeel itself gives. */
 export const OUR_MARK = "[evenkeel]";
 
@@ -17,8 +19,9 @@ export interface Conversation {
   endsWith: "answer" | "results" | "request";
   /** The calls that have no result. */
   openCalls: Block[];
-  /** The end of each prompt, in order. Those that evenkeel gave are undefined. */
-  prompts: (string | undefined)[];
+  promptCount: number;
+  /** The end of each prompt after the `earlierPrompts`, in order, without those that evenkeel gave. */
+  prompts: string[];
   /** Whether the entry that was sought is in the file. */
   hasEntry: boolean;
   mayHaveLostEnd: boolean;
@@ -29,10 +32,11 @@ export function endOfPrompt(prompt: string): string {
   return Buffer.from(prompt.trim().slice(-PROMPT_END_CHARS)).toString();
 }
 
-export function readConversation(file: string, soughtEntry?: string): Conversation {
+export function readConversation(file: string, earlierPrompts = 0, soughtEntry?: string): Conversation {
   const found: Conversation = {
     endsWith: "answer",
     openCalls: [],
+    promptCount: 0,
     prompts: [],
     hasEntry: false,
     mayHaveLostEnd: hasDamagedEnd(file),
@@ -41,8 +45,9 @@ export function readConversation(file: string, soughtEntry?: string): Conversati
     if (id === soughtEntry) found.hasEntry = true;
     if (!message) continue;
     const { role, content, stopReason, errorMessage, toolCallId, isError } = message;
-    if (role === "user")
-      found.prompts.push(textOf(message).startsWith(OUR_MARK) ? undefined : endOfPrompt(textOf(message)));
+    if (role === "user") found.promptCount++;
+    const isWanted = role === "user" && found.promptCount > earlierPrompts && found.prompts.length < MOST_PROMPTS;
+    if (isWanted && !textOf(message).startsWith(OUR_MARK)) found.prompts.push(endOfPrompt(textOf(message)));
     if (role === "toolResult" && !(isError && CUT_SHORT.test(textOf(message)))) {
       found.openCalls = found.openCalls.filter((call) => call.id !== toolCallId);
       if (found.openCalls.length === 0) found.endsWith = "results";

@@ -4,16 +4,21 @@ import { holdsSecret, isCredentialName, secretsIn } from "../../shared/text/secr
 
 export function storeEnvironment(task: string, launch: Launch): void {
   const known = secretsIn(process.env);
-  const isCredential = ([name, value]: [string, string]): boolean =>
-    isCredentialName(name) || holdsSecret(`${name}=${value}`, known);
+  const fateOf = ([name, value]: [string, string]): "kept" | "withheld" | "lost" => {
+    if (isCredentialName(name)) return "withheld";
+    return holdsSecret(value, known) ? "lost" : "kept";
+  };
   const all = Object.entries(process.env as Record<string, string>);
-  const { kept = [], withheld = [] } = Object.groupBy(all, (one) => (isCredential(one) ? "withheld" : "kept"));
-  launch.queuedWith = { env: Object.fromEntries(kept), withheld: withheld.map(([name]) => name) };
-  writeLaunch(task, launch);
+  const { kept = [], withheld = [], lost = [] } = Object.groupBy(all, fateOf);
+  const namesOf = (variables: [string, string][]): string[] => variables.map(([name]) => name);
+  writeLaunch(task, {
+    ...launch,
+    queuedWith: { env: Object.fromEntries(kept), withheld: namesOf(withheld), lost: namesOf(lost) },
+  });
 }
 
-/** Of this process's own variables, only the credentials that the task had too are left. */
-export function restoreEnvironment({ env, withheld }: NonNullable<Launch["queuedWith"]>): void {
-  for (const name of Object.keys(process.env)) if (!withheld.includes(name)) delete process.env[name];
+/** Of this process's own variables, only those that could not be stored are left. */
+export function restoreEnvironment({ env, withheld, lost }: NonNullable<Launch["queuedWith"]>): void {
+  for (const name of Object.keys(process.env)) if (![...withheld, ...lost].includes(name)) delete process.env[name];
   Object.assign(process.env, env);
 }

@@ -5,7 +5,7 @@ import { withLease } from "../../shared/state/lock.ts";
 import { ownNamespaces } from "../../shared/state/namespaces.ts";
 import { statePath } from "../../shared/state/paths.ts";
 import { attempt } from "../../shared/state/read.ts";
-import { readLaunch } from "../../shared/task/launch.ts";
+import { readLaunch, writeLaunch } from "../../shared/task/launch.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
 import { hasLeft, isOutcome } from "../../shared/task/state.ts";
 import { reportTo } from "../../shared/task/store.ts";
@@ -99,15 +99,16 @@ export async function waitForPlace(start: Start, signal: AbortSignal): Promise<v
   const { task, launch, policy } = start;
   let places = policy.tasks.max_running ?? Number.POSITIVE_INFINITY;
   let ahead = askForPlace(task, places);
-  if (ahead.length >= places) {
-    storeEnvironment(task, launch);
-    reportTo(task, { type: "queued" });
-    say(`task ${task} is queued, since tasks.max_running is ${places}`);
-  }
+  if (ahead.length < places) return;
+  storeEnvironment(task, launch);
+  reportTo(task, { type: "queued" });
+  say(`task ${task} is queued, since tasks.max_running is ${places}`);
   while (ahead.length >= places) {
     if (!ahead.some(isWaiting)) await revive(ahead, places);
     await waitForChange(start, ahead, places, signal);
     places = await placesIn(policy.file, places);
     ahead = askForPlace(task, places);
   }
+  // Its variables need be stored no longer.
+  writeLaunch(task, { ...launch, queuedWith: undefined });
 }

@@ -64,7 +64,7 @@ async function carryOn(task: string): Promise<Result | undefined> {
     case "wait":
       return { task, action: "waiting", detail: `until ${timestamp(restart.until)} (${fromNow(restart.until)})` };
     case "leave":
-      return { task, action: "left", detail: `${restart.why}: evenkeel resume ${task} --continue` };
+      return { task, action: "left", detail: `${restart.why}: ${observed.next}` };
   }
 }
 

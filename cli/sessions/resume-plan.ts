@@ -103,14 +103,14 @@ function promptsLeft(
   const isOfAnotherSession = launch.sessionId !== undefined && launch.sessionId !== pointer.id;
   // Over rpc, a host takes no prompt from its launch line.
   if (state?.work.is === "done" || state?.mode === "rpc" || isOfAnotherSession) return { hasBegun: true, unsent: [] };
-  const sent = conversation.prompts.slice(launch.earlierPrompts).filter((prompt) => prompt !== undefined);
+  const sent = conversation.prompts;
   const unsent = unsentPrompts(promptsIn(stored, pointer.valuedOptions), sent);
   return { hasBegun: sent.length > 0 || (unsent.length === 0 && launch.stdin === "none"), unsent };
 }
 
-function upToDateConversation(task: string, pointer: Pointer): Conversation {
+function upToDateConversation({ task, launch }: Resumed, pointer: Pointer): Conversation {
   const lastResult = lastResultIn(task, pointer.id);
-  const conversation = readConversation(pointer.file, lastResult);
+  const conversation = readConversation(pointer.file, launch.earlierPrompts, lastResult);
   if (!lastResult || conversation.hasEntry) return conversation;
   throw new Refusal(
     3,
@@ -121,7 +121,7 @@ function upToDateConversation(task: string, pointer: Pointer): Conversation {
 /** Undefined if nothing is left to do. */
 export function planToCarryOn(resumed: Resumed, pointer: Pointer): Plan | undefined {
   const { task, state, launch, hostArgs } = resumed;
-  const conversation = upToDateConversation(task, pointer);
+  const conversation = upToDateConversation(resumed, pointer);
   const stored = storedArguments(resumed);
   const { hasBegun, unsent } = promptsLeft(resumed, stored, pointer, conversation);
   const carryOn = hasBegun && isRunUnfinished(conversation, state) ? carryOnPrompt(conversation) : undefined;
@@ -174,7 +174,8 @@ export function planToOpen(resumed: Resumed, pointer: Pointer): Plan {
   const prompts = promptsIn(added);
   const hasPrompts = prompts.length > 0 || stdin === "store";
   // A large session is read only if it must be.
-  const conversation = hasPrompts || state?.work.is !== "done" ? readConversation(pointer.file) : undefined;
+  const conversation =
+    hasPrompts || state?.work.is !== "done" ? readConversation(pointer.file, launch.earlierPrompts) : undefined;
   if (conversation) warnOfUnsent(resumed, stored, pointer, conversation);
 
   const args = [...joinArguments(optionsFor(pointer, stored, launch)), ...hostArgs];
@@ -186,7 +187,7 @@ export function planToOpen(resumed: Resumed, pointer: Pointer): Plan {
       ...plan,
       launch: withArguments(resumed, joinArguments([...stored, ...lastingOptions(added, PROFILES[launch.host])])),
     };
-  const counted = { earlierPrompts: conversation?.prompts.length ?? 0, sessionId: pointer.id };
+  const counted = { earlierPrompts: conversation?.promptCount ?? 0, sessionId: pointer.id };
   return {
     ...plan,
     launch: { ...withArguments(resumed, args), ...counted, stdin: stdin === "store" ? "lost" : "none" },

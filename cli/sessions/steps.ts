@@ -1,9 +1,11 @@
 // What a launcher does with the task that it holds: store its stdin, queue, run its host, and then its check.
+
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { type Lock, takeLock } from "../../shared/state/lock.ts";
 import { launchPath } from "../../shared/state/paths.ts";
 import { thisProcess } from "../../shared/state/processes.ts";
+import { parentTask } from "../../shared/task/assignment.ts";
 import type { Exited, TaskEvent } from "../../shared/task/events.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
 import type { TaskState } from "../../shared/task/state.ts";
@@ -101,7 +103,8 @@ async function runUntilChecked(launcher: Launcher, invocation: Invocation, stdin
 async function takeSteps(launcher: Launcher, invocation: Invocation, given: Stdin): Promise<Exited | undefined> {
   const { start } = launcher;
   const { ending } = launcher.signals;
-  const isQueued = isHeadless(start) && start.policy.tasks.max_running !== undefined;
+  // An agent that waits for this task holds a place already, and would never give it up.
+  const isQueued = isHeadless(start) && start.policy.tasks.max_running !== undefined && !parentTask();
   if (!reportLaunch(invocation, { activity: given === "store" ? "stdin" : "starting", isQueued })) return undefined;
 
   const isStored = given === "store" && (await Promise.race([storeStdin(start), once(ending, "abort")]));

@@ -59,10 +59,14 @@ function obstaclesTo(task: string, state: TaskState, hasSession: boolean): Pick<
   const unstored = [...dropped, ...withheld.map((part) => `its ${part}`)];
   if (unstored.length > 0) return refused(`${unstored.join(", ")} could not be kept`);
   if (launch.stdin === "lost" && !hasSession) return refused("its prompt is not stored in full");
+  const lost = state.work.is === "queued" ? (launch.queuedWith?.lost ?? []) : [];
+  if (lost.length > 0) return { obstacle: `its ${lost.join(", ")} could not be kept, and must be set again` };
   const wasElsewhere = namespaces && isOutsideTimersNamespaces(namespaces);
   const { work } = state;
   return {
-    obstacle: wasElsewhere ? "it was launched in a sandbox or a container that the timer is not in" : undefined,
+    obstacle: wasElsewhere
+      ? "it was launched in a sandbox or a container that the timer is not in, and belongs there"
+      : undefined,
     isRefused:
       wasElsewhere ||
       isAtCap(work) ||

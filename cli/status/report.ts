@@ -132,7 +132,7 @@ function describeOne(row: Row, advice: string | undefined): string {
   return [tableOf([row], false), ...wrapped].join("\n\n");
 }
 
-export default function report(args: string[]): number {
+export default async function report(args: string[]): Promise<number> {
   const { values, positionals } = parse(args, { since: TEXT, json: FLAG }, 1);
   const task = positionals[0] === undefined ? undefined : safeName(positionals[0]);
   const since = task ? 0 : sinceOf(values.since);
@@ -143,8 +143,9 @@ export default function report(args: string[]): number {
     .map(({ folder }) => spendingIn(folder, stateIn(folder)))
     .filter(({ lastAt }) => lastAt >= since);
   const totals = { tasks: rows.length, retired: retired.length, ...sum([...rows, ...retired]) };
+  const advice = task && (await wayForward(task));
   show(values.json, { tasks: rows, totals }, () =>
-    task && first ? describeOne(first, wayForward(task)) : describeAll(rows, retired),
+    task && first ? describeOne(first, advice) : describeAll(rows, retired),
   );
   return 0;
 }

@@ -1,19 +1,15 @@
 // What a person can do next with one task, in full. `status` has room only for a command.
-import { isAtCap } from "../../shared/task/limits.ts";
 import { hasLeft } from "../../shared/task/state.ts";
 import { messageOf, printable } from "../../shared/text/text.ts";
 import { doubtAbout } from "../sessions/landed.ts";
-import { hasNotBegun, requireLaunch, requireSession } from "../sessions/resumable.ts";
+import { prepare } from "../sessions/resume.ts";
 import { type ObservedTask, observeTasks } from "./observe.ts";
 
-function whyResumeRefuses({ task, state }: ObservedTask): string | undefined {
-  try {
-    if (!hasNotBegun(task, state)) requireSession(task);
-    requireLaunch(task, [], true);
-    return undefined;
-  } catch (error) {
-    return printable(messageOf(error));
-  }
+function whyResumeRefuses({ task, state }: ObservedTask): Promise<string | undefined> {
+  return prepare({ task, state, hostArgs: [], carriesOn: true, isByTimer: false }).then(
+    () => undefined,
+    (error) => printable(messageOf(error)),
+  );
 }
 
 function afterFinish({ task, pointer }: ObservedTask): string {
@@ -24,7 +20,7 @@ function afterFinish({ task, pointer }: ObservedTask): string {
     : `Its work has landed, so ${retire}.`;
 }
 
-export function wayForward(task: string): string | undefined {
+export async function wayForward(task: string): Promise<string | undefined> {
   const [observed] = observeTasks({ task });
   if (!observed || observed.panel || observed.state.facts.cwd) return undefined;
   const { state, label, session, obstacle } = observed;
@@ -34,9 +30,8 @@ export function wayForward(task: string): string | undefined {
   if (label === "unknown") return `Look where it was started. If it has gone, add --assume-dead to ${resume}.`;
   if (!hasLeft(state.owner)) return undefined;
   if (state.work.is === "done" && !session) return afterFinish(observed);
-  if (isAtCap(state.work)) return `Raise the cap in the policy, then run ${resume}.`;
-  return (
-    whyResumeRefuses(observed) ??
-    `${obstacle ? `The timer leaves it, since ${obstacle}. ` : ""}${resume} carries it on.`
-  );
+  const carryOn = obstacle
+    ? `The timer leaves it, since ${obstacle}. With that seen to, run ${resume}.`
+    : `${resume} carries it on.`;
+  return (await whyResumeRefuses(observed)) ?? carryOn;
 }

@@ -37,8 +37,9 @@ export function launchPath(task: string, ...parts: string[]): string {
 
 /** A launch that has a wrapper or a check is also kept outside the state folder, which a sandbox may let its agent write. */
 export function guardedLaunchPath(task: string): string {
+  // No variable moves it, so a shell and the timer agree on it.
   const stateFolderName = encodeURIComponent(statePath()).slice(-200);
-  return join(xdg(process.env.XDG_DATA_HOME, ".local/share"), "launches", stateFolderName, `${task}.json`);
+  return join(homedir(), ".local/share/evenkeel/launches", stateFolderName, `${task}.json`);
 }
 
 /** Where a task's live-model record is, unless it was put elsewhere. */

@@ -10,10 +10,19 @@ import { type Pointer, validPointer } from "../state/pointer.ts";
 import { READ_NO_LINK, readJson, succeeds } from "../state/read.ts";
 import { compile, HostId, Path, Version } from "../state/schema.ts";
 import { writeJson } from "../state/write.ts";
-import { holdsSecret, isCredentialName, secretsIn } from "../text/secrets.ts";
+import { holdsSecret, isCredentialFlag, isCredentialName, secretsIn } from "../text/secrets.ts";
 
 const NamedFile = Type.Object({ option: Type.String(), path: Path });
 export type NamedFile = Static<typeof NamedFile>;
+
+/** Those of a launcher that is queued, in case it is killed. */
+const Variables = Type.Object({
+  env: Type.Record(Type.String(), Type.String()),
+  /** The names of credentials. The timer's own values serve for them. */
+  withheld: Type.Array(Type.String()),
+  /** The names of those that only contain a credential, such as a database's address. No other value would do. */
+  lost: Type.Array(Type.String()),
+});
 
 const Launch = Type.Object({
   version: Version,
@@ -44,10 +53,7 @@ const Launch = Type.Object({
   withheld: Type.Optional(Type.Array(Type.Union([Type.Literal("wrapper"), Type.Literal("check")]))),
   /** Its launcher's. */
   namespaces: Type.Optional(Namespaces),
-  /** The variables of a launcher that had to queue, in case that is killed. Of a credential, only the name. */
-  queuedWith: Type.Optional(
-    Type.Object({ env: Type.Record(Type.String(), Type.String()), withheld: Type.Array(Type.String()) }),
-  ),
+  queuedWith: Type.Optional(Variables),
 });
 export type Launch = Static<typeof Launch>;
 export const isLaunch = compile(Launch);
@@ -78,13 +84,23 @@ export function readLaunch(task: string): Launch | undefined {
   return pointer && !pointer.hasLaunch ? launchIn(pointer) : undefined;
 }
 
-/** As in `--token X`, `--setenv API_KEY X`, `API_KEY=X` or a URL with a password. A file's path is none. */
+/** The value that a word gives to a credential's name, as in `--token X`, `--setenv API_KEY X` or `-e=API_KEY=X`. */
+function namedCredential(word: string, before: string, beforeThat: string): string | undefined {
+  const [, flag = "", flagValue] = /^(-[\w.-]+)=(.*)$/s.exec(word) ?? [];
+  const [, variable = "", variableValue] = /^(\w+)=(.*)$/s.exec(flagValue ?? word) ?? [];
+  if (isCredentialFlag(flag)) return flagValue;
+  if (isCredentialName(variable)) return variableValue;
+  const isOptionsValue = before.startsWith("-") && isCredentialFlag(before) && !word.startsWith("-");
+  return isOptionsValue || (beforeThat === "--setenv" && isCredentialName(before)) ? word : undefined;
+}
+
+/** A file's path is no credential, and neither is a variable's name. */
 function holdsCredential(words: string[], cwd: string): boolean {
+  const isLiteral = (value: string): boolean =>
+    value !== "" && !value.startsWith("$") && !existsSync(resolve(cwd, value));
   return words.some((word, index) => {
-    const [, name = words[index - 1] ?? "", value = word] = /^([\w-]+)=(.*)$/s.exec(word) ?? [];
-    const isNamed = isCredentialName(name) && words[index - 2] !== "--unsetenv" && words[index - 2] !== "-u";
-    const isValue = value !== "" && !/^[-$]/.test(value) && !existsSync(resolve(cwd, value));
-    return isValue && (isNamed || holdsSecret(word, secretsIn(process.env)));
+    const named = namedCredential(word, words[index - 1] ?? "", words[index - 2] ?? "");
+    return named === undefined ? isLiteral(word) && holdsSecret(word, secretsIn(process.env)) : isLiteral(named);
   });
 }
 

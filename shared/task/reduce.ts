@@ -58,9 +58,12 @@ function exited(state: TaskState, exit: Exited, clock: Clock): TaskState {
   const outcome = outcomeOfExit(state, exit, clock.at);
   if (check && outcome.is === "done" && (work.is === "exiting" || work.is === "checking"))
     return checking({ ...state, isBlocked: false }, check.launcher, clock);
+  // A person has had the last word in a session that is not headless, and its check is still to pass.
+  const isUnchecked = outcome.is === "done" && check !== undefined && check.result !== "passed";
+  const staysQueued = work.is === "queued" && outcome.is === "cut_off";
   return {
     ...state,
-    work: work.is === "queued" && outcome.is === "cut_off" ? work : outcome,
+    work: isUnchecked ? { is: "stopped" } : staysQueued ? work : outcome,
     since: work.is === "queued" ? clock.at : state.since,
     owner: { is: wasKilled(exit) ? "killed" : "exited", id: owner.id },
     lastRun: exit.cap && state.lastRun ? "unfinished" : state.lastRun,
@@ -90,8 +93,9 @@ function launched(earlier: TaskState, launch: Launched, clock: Clock): TaskState
     check: checkAtLaunch(state, launch, before),
     launchedAt: isByTimer || queued ? state.launchedAt : clock.at,
   };
-  // To be put back in the queue is no restart.
-  if (isByTimer) return queued ? starting : withRestartCounted(starting, clock);
+  // To be put back in the queue is no restart, and an engine's try before a stated reset uses none up.
+  const isEarly = before?.is === "failed" && (before.retryAt ?? 0) > clock.at;
+  if (isByTimer) return queued || isEarly ? starting : withRestartCounted(starting, clock);
   if (!expectsRun) return starting;
   return withFreshStart({ ...starting, unapprovedTool: undefined, alerts: { ...state.alerts, substitute: undefined } });
 }

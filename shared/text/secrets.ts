@@ -48,11 +48,14 @@ export function isCredentialFlag(flag: string): boolean {
   return /(api-?key|token|secret|password)$/i.test(flag);
 }
 
-/** Of an option or a variable. */
+const CREDENTIAL_NAME = /key|token|secret|pass|[_-]pwd|auth|cookie|credential|session/i;
+/** The variables of a login session, which only sound like credentials. */
+const ORDINARY_NAME =
+  /^(XDG_|DBUS_|DESKTOP_|GIT_AUTHOR_|(I?TERM|GNOME|KDE|SHELL)_SESSION|SESSION_MANAGER|XAUTHORITY)|_(SOCK|ASKPASS|DIR|FILE|PATH)$/;
+
+/** Of a variable. It errs towards yes. */
 export function isCredentialName(name: string): boolean {
-  return (
-    /^[\w-]+$/.test(name) && (isCredentialFlag(name) || /_(key|pass|passwd|pwd|passphrase|credentials?)$/i.test(name))
-  );
+  return CREDENTIAL_NAME.test(name) && !ORDINARY_NAME.test(name);
 }
 
 /** Shorter than this, a key is a placeholder for a local server, and masking it would spoil ordinary words. */

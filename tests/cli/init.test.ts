@@ -80,7 +80,7 @@ test("on a terminal, init asks for equals, an alert command and the hosts", asyn
     classes: { strong: [C, A] },
     alerts: { command: ["sh", "-c", "cat > told"] },
   });
-  expect(rig.read("work/told")).toContain("test");
+  expect(rig.read("home/.config/evenkeel/told")).toContain("test");
 });
 
 test("init exits 1, and does not claim to have installed, when Pi's settings are corrupt", async () => {

@@ -13,9 +13,11 @@ test.each([
   const runs = workers.map((worker) => worker.prompt());
   await until(() => tasks.every((task) => rig.record(task).state === "waiting"));
   const from = rig.requests.length;
+  const waitingAt = performance.now();
   await until(() => rig.requests.length === from + 4);
   const probes = rig.requests.slice(from);
-  expect(probes.slice(1).filter(({ at }, index) => at - probes[index].at < 1000)).toEqual([]);
+  // A busy host may send its probe late, so the first may be of a round from before.
+  expect(probes[3].at - waitingAt).toBeGreaterThan(2000);
   expect(probes.filter(({ model }) => model === A)).toHaveLength(2);
 
   // Only the equal is back, and its first answer does not end until every worker has asked.

@@ -1,10 +1,12 @@
 // The reducer and the assessment, on a fake clock.
+
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { assess } from "../../shared/task/assess.ts";
 import { historyEvents } from "../../shared/task/history-events.ts";
 import { reduce } from "../../shared/task/reduce.ts";
 import { hasLeft, isTaskState, newTask } from "../../shared/task/state.ts";
+import { holdsFor } from "../support/unit.ts";
 
 const MINUTE = 60_000;
 const QUIET_MS = 15 * MINUTE;
@@ -18,6 +20,7 @@ function world(mode = "print") {
     clock,
     state: newTask(clock),
     isAlive: false,
+    hasCheck: false,
     hosts: 0,
     timerRanAt: undefined,
     told: [],
@@ -43,6 +46,7 @@ function world(mode = "print") {
         mode,
         expectsRun: mode === "print",
         isByTimer,
+        hasCheck: self.hasCheck,
         facts,
         activity: "starting",
       });
@@ -229,4 +233,67 @@ test("a call that needed an approval is not forgotten over a kill, before or aft
   const refused = () => running().report({ type: "call-finished", unapprovedTool: "bash" });
   expect(refused().settle(DONE).exit({ signal: "SIGKILL" }).state.work.kind).toBe("approval");
   expect(refused().exit().timer().open().run().settle(DONE).exit({ code: 0 }).state.work.kind).toBe("approval");
+});
+
+describe("with a check", () => {
+  const answered = (task) => task.open().run().settle(DONE).report({ type: "exited", code: 0 });
+  const launched = () => {
+    const task = world();
+    task.hasCheck = true;
+    return task.launch();
+  };
+
+  test("whatever the checks and the kills, only a pass is a finish, and the agent is sent back three times at most", async () => {
+    const step = fc.constantFrom("pass", "fail", "fail", "fail", "fail", "kill in check", "kill in run");
+    await holdsFor(
+      fc.property(fc.array(step, { minLength: 1, size: "max", maxLength: 20 }), (steps) => {
+        const task = answered(launched());
+        let sentBack = 0;
+        for (const name of steps) {
+          if (task.state.work.is !== "checking") break;
+          expect(task.assess().label).toBe("working");
+          if (name === "kill in check")
+            task.exit().launch(true).report({ type: "check-started", launcher: task.id(), process: task.id() });
+          else task.report({ type: "checked", failure: name === "pass" ? undefined : "exited with 1" });
+          expect(task.assess().label === "ended").toBe(name === "pass");
+          if (task.state.work.is !== "starting") continue;
+          sentBack++;
+          answered(name === "kill in run" ? task.open().run().exit().launch(true) : task);
+        }
+        expect(sentBack).toBeLessThanOrEqual(3);
+        if (task.state.work.is === "failed") expect([sentBack, task.state.work.kind]).toEqual([3, "verify"]);
+      }),
+    );
+  });
+
+  test("a person's own question does not finish it", () => {
+    const task = answered(launched()).exit();
+    task.report(
+      { type: "opened", host: { pid: 99, start: "by hand" }, mode: "tui" },
+      { type: "run", mode: "tui" },
+      { type: "settled", outcome: DONE, mode: "tui" },
+    );
+    expect(task.exit({ code: 0 }).assess()).toMatchObject({ label: "stopped", next: "evenkeel resume t --continue" });
+  });
+});
+
+test("a task's time leaves out its waits, and what follows the last sign of life of a host that vanished", () => {
+  const task = running().pass(MINUTE);
+  task.report({ type: "waiting", until: task.clock.at + 30 * MINUTE, className: "c", mayNeedPerson: false });
+  task.pass(30 * MINUTE).report({ type: "wait-over" });
+  task.pass(2 * MINUTE).report({ type: "progress", activity: "model", agoMs: 0 });
+  expect(task.pass(600 * MINUTE).timer().state.spent.workedMs).toBe(3 * MINUTE);
+});
+
+test("an engine's tries before a stated reset use up no restart", () => {
+  const task = running();
+  const limit = { is: "failed", kind: "quota", error: "429", retryAt: task.clock.at + 120 * MINUTE };
+  for (let tries = 0; tries < 10; tries++) task.settle(limit).exit({ code: 1 }).launch(true).open().run();
+  expect(
+    task
+      .settle(limit)
+      .exit({ code: 1 })
+      .pass(120 * MINUTE)
+      .assess().restart,
+  ).toEqual({ action: "start" });
 });

@@ -14,6 +14,8 @@ const MOST_PER_TASK = 4;
 /** Most of a task's time goes on the timer's pauses, so several run at once. */
 const LANES = 8;
 const STEPS = 3;
+/** How the message ends with which omp says that a session was interrupted. */
+const OMPS_NOTICE = "</system-notice>";
 const PATIENCE_MS = 300_000;
 
 const blow = fc.record({
@@ -95,7 +97,9 @@ test(`after ${SIGNALS} signals, no task has looked finished that was not, and no
       );
       await expectTrue(task);
       const { file } = JSON.parse(readFileSync(rig.state("tasks", task, "pointer.json"), "utf8"));
-      const prompts = promptsOf(requestsOf(task).at(-1)).filter((prompt) => prompt !== "carry on");
+      const prompts = promptsOf(requestsOf(task).at(-1)).filter(
+        (prompt) => prompt !== "carry on" && prompt !== OMPS_NOTICE,
+      );
       expect(prompts, `${task}: ${file}`).toEqual([`Do ${task}.`, "Sum up."]);
     }
   }

@@ -12,6 +12,7 @@ import {
 } from "../../../shared/hosts/arguments.ts";
 import { PROFILES } from "../../../shared/hosts/profiles.ts";
 import { storableArguments } from "../../../shared/hosts/storable.ts";
+import { withoutCredentials } from "../../../shared/task/launch.ts";
 import { root } from "../../support/rig.ts";
 import { holdsFor } from "../../support/unit.ts";
 
@@ -107,4 +108,19 @@ test.each([
   [["one", "/template"], ["one"], ["/template"]],
 ])("of the prompts %j, after %j, %j are still to be sent", (prompts, sent, unsent) => {
   expect(unsentPrompts(split(prompts), sent.map(endOfPrompt)).map(({ text }) => text)).toEqual(unsent);
+});
+
+test.each([
+  ["env MY_TOKEN=abc", true],
+  ["env AWS_BEARER_TOKEN_BEDROCK=abc", true],
+  ["bwrap --setenv API_KEY abc", true],
+  ["systemd-run --setenv=DB_KEY=abc", true],
+  ["tool --auth.token=abc", true],
+  ["tool --password abc", true],
+  ["tool --proxy=http://me:hunter2@proxy", true],
+  ["docker run -e ANTHROPIC_API_KEY image", false],
+  ["bwrap --unsetenv API_KEY --new-session --setenv SSH_AUTH_SOCK /nowhere", false],
+  ["tool --secret /etc/passwd", false],
+])("the wrapper `%s` holds a credential: %s", (line, holds) => {
+  expect(withoutCredentials({ cwd: "/", wrapper: line.split(" ") }).wrapper === undefined).toBe(holds);
 });

@@ -1,5 +1,7 @@
 // --detach, the queue of tasks.max_running, and the command that an engine repeats.
+
 import { readFileSync } from "node:fs";
+import { join } from "shlex";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { killStragglers, processesWithHome } from "../../../cli/lab/stragglers.ts";
@@ -180,4 +182,20 @@ test("without --detach, the host is in its launcher's process group", async () =
   child.stdin.end();
   await until(() => rig.requests.length);
   expect(Number((await rig.run(["ps", "-o", "pgid=", "-p", rig.record().pid])).stdout)).toBe(child.pid);
+});
+
+test("a queued task whose variable only contains a credential is left to a person after a reboot", async () => {
+  const rig = await setUpQueue(1);
+  await rig.launch("a");
+  await rig.launch("b", { DATABASE_URL: "postgres://me:hunter2@staging/db", AWS_BEARER_TOKEN_BEDROCK: "hunter2" });
+  await rig.reboot();
+  expect(rig.read("home/.local/state/evenkeel/launches/b/launch.json")).not.toContain("hunter2");
+  const { stdout } = await rig.cli(["resume", "--all"], { env: { DATABASE_URL: "postgres://me:pw@production/db" } });
+  expect(stdout).toMatch(/^b +left +its DATABASE_URL could not be kept/m);
+});
+
+test("a task that another's agent waits for is not queued behind it", async () => {
+  const rig = await setUp({ policy: { tasks: { max_running: 1 } } });
+  rig.script(A, [bash(`${join(rig.cliCommand(launchArgs("pi", [], [], "inner")))} </dev/null`), OK]);
+  expect([(await rig.cli(launchArgs("pi", []))).code, rig.record("inner").state]).toEqual([0, "ended"]);
 });
