@@ -54,9 +54,14 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
     summary: "Show what happened, oldest first, and what each model was used for",
     load: () => import("./status/log.ts"),
   },
+  quota: {
+    usage: "quota [--json]",
+    summary: "Show each account's windows, and what tasks have paid",
+    load: () => import("./fleet/quota.ts"),
+  },
   pick: {
     usage: "pick CLASS [--json]",
-    summary: "Print the first member of a class that is ready",
+    summary: "Print the best member of a class that is ready",
     details: "Exits 1, with the earliest reset, if none is.",
     load: () => import("./fleet/pick.ts"),
   },
@@ -66,10 +71,11 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
     load: () => import("./fleet/cooldowns.ts"),
   },
   run: {
-    usage: `run TASK [--verify COMMAND] [--detach] [--continue] [--assume-dead]
-       -- [WRAPPER...] omp|pi [HOST ARGS]`,
+    usage: `run TASK [--class NAME] [--verify COMMAND] [--detach]
+       [--continue] [--assume-dead] -- [WRAPPER...] omp|pi [HOST ARGS]`,
     summary: "Start a task's session, guarded and durable",
-    details: `  --verify       it has finished only when this shell command exits 0
+    details: `  --class        choose the model from this class, by live quota
+  --verify       it has finished only when this shell command exits 0
   --detach       return at once; the output goes to the task's output.log
   --continue     start it or carry it on; exit 0 if it has finished, and 3 if
                  it was stopped or has failed for good

@@ -19,6 +19,11 @@ classes:
 #   max_repeats: 50               # quick calls in a row that repeat earlier ones; 0 is off
 #   verify_seconds: 1800          # how long the command of --verify may run
 
+# spending:
+#   paid: [openrouter]            # providers, or single models, that bill by the token; they are asked last
+#   max_usd_per_day: 20           # on those and on a plan's overage, all tasks together, in any 24 hours
+#   reserve: {anthropic: 40}      # percent of a plan's week that tasks leave for you
+
 # aliases:                        # other names that a provider may give a model in its replies
 #   deepseek/deepseek-v4-pro: [deepseek-chat]
 

@@ -28,6 +28,11 @@ export function keyOf(selector: string): string {
   return parseSelector(selector).model.toLowerCase();
 }
 
+/** In lower case. */
+export function providerOf(model: string): string {
+  return splitName(keyOf(model)).provider;
+}
+
 export function sameName(a: string, b: string): boolean {
   return a === b || keyOf(a) === keyOf(b);
 }

@@ -27,6 +27,8 @@ test.each([
   ["extensions/panel/a.ts", "../../shared/state/panel.ts", 0],
   ["shared/hosts/omp/a.ts", "../../session/model.ts", 1],
   ["shared/task/a.ts", "../hosts/types.ts", 1],
+  ["shared/choice/a.ts", "../task/state.ts", 1],
+  ["shared/policy/a.ts", "../choice/rank.ts", 1],
   ["shared/policy/a.ts", "../task/state.ts", 1],
   ["shared/state/a.ts", "../policy/load.ts", 1],
   ["shared/text/a.ts", "../state/read.ts", 1],

@@ -21,6 +21,7 @@ const CAUSES: Record<string, (facts: Alert["facts"]) => string> = {
   gave_up: ({ error }) =>
     `given up: ${MOST_RESTARTS} restarts brought no progress${error ? `. The last failed: ${error}` : ""}`,
   waiting: (facts) => `waiting for ${facts.class} on an error that may need you: ${facts.reason}`,
+  spending: ({ reason = "the cap is reached" }) => `waiting for a model that needs no payment: ${reason}`,
   unknown: () => "unknown: its host cannot be seen from here, and may have gone with its container",
   substituted: ({ model, recorded }) => `answered by ${model}, which nobody chose, in place of ${recorded}`,
   policy: ({ problem }) => `its policy has a mistake: ${problem}`,

@@ -1,6 +1,11 @@
 // The alerts that are still to be sent. They are worked out afresh each time, so one that is no longer true is not.
+
 import { rmSync } from "node:fs";
 import { type Alert, queuedAlerts } from "../../shared/state/alerts.ts";
+import { type Lock, readLock, takeLock } from "../../shared/state/lock.ts";
+import { statePath } from "../../shared/state/paths.ts";
+import { DAY_MS } from "../../shared/state/payments.ts";
+import { thisProcess } from "../../shared/state/processes.ts";
 import { attempt } from "../../shared/state/read.ts";
 import type { IncidentAlert } from "../../shared/task/raise.ts";
 import { reportTo } from "../../shared/task/store.ts";
@@ -12,6 +17,16 @@ export interface Pending {
   alert: Alert;
   onSent(): void;
   onFailed(error: string): void;
+}
+
+/** The cap on a day's spending is the whole machine's, so it is told once a day, however many tasks meet it. */
+function spendingTold(): Lock {
+  return readLock(statePath("alerts", "spending"));
+}
+
+function noteSent(incident: IncidentAlert): void {
+  if (incident.alert.event === "spending") attempt(() => takeLock(spendingTold(), thisProcess()));
+  noteTold(incident);
 }
 
 function noteTold(incident: IncidentAlert): void {
@@ -53,10 +68,12 @@ export async function pendingAlerts(): Promise<{ due: Pending[]; hasHeld: boolea
     for (const incident of await alertsFor(observed, observed.due)) {
       const { alert } = incident;
       const progress = progressOf(incident);
+      const isToldOfAnother =
+        (alert.event === "waiting" && told.includes(alert.facts.class)) ||
+        (alert.event === "spending" && Math.abs(Date.now() - spendingTold().since) < DAY_MS);
       if (progress === "being sent") hasHeld = true;
-      else if (progress === "sent" || (alert.event === "waiting" && told.includes(alert.facts.class)))
-        noteTold(incident);
-      else due.push({ alert, onSent: () => noteTold(incident), onFailed: (error) => noteError(alert.task, error) });
+      else if (progress === "sent" || isToldOfAnother) noteTold(incident);
+      else due.push({ alert, onSent: () => noteSent(incident), onFailed: (error) => noteError(alert.task, error) });
     }
   }
   return { due, hasHeld };

@@ -12,11 +12,13 @@ export interface Availability {
   /** For seats that the policy leaves open. */
   defaultHost: HostName;
   isReady(seating: Seating): boolean;
+  /** The members of a class, the best first. */
+  ranked(members: string[]): string[];
 }
 
 export type Lineup = { analyst_a: Seating; analyst_b?: Seating; judge: Seating };
 
-function candidatesFor(name: SeatName, { policy, defaultHost }: Availability): Seating[] {
+function candidatesFor(name: SeatName, { policy, defaultHost, ranked }: Availability): Seating[] {
   const [firstClass] = Object.keys(policy.classes);
   const seats = policy.panel[name] ?? (firstClass === undefined ? undefined : { host: defaultHost, class: firstClass });
   if (!seats) {
@@ -26,7 +28,7 @@ function candidatesFor(name: SeatName, { policy, defaultHost }: Availability): S
     );
   }
   return [seats].flat().flatMap(({ host, model, class: className = "", effort: written }) =>
-    (model ? [model] : (policy.classes[className] ?? [])).map((selector) => {
+    (model ? [model] : ranked(policy.classes[className] ?? [])).map((selector) => {
       const { model, thinking } = parseSelector(selector);
       const effort = written?.trim().toLowerCase() ?? thinking;
       if (effort === undefined || PROFILES[host].thinkingLevels.includes(effort)) return { host, model, effort };

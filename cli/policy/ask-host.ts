@@ -5,7 +5,7 @@ import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { errorLine } from "../../shared/text/text.ts";
 import { Refusal } from "../command.ts";
-import { hostCommand } from "../installed.ts";
+import { hostCommand, packagePath } from "../installed.ts";
 
 const DEADLINE_MS = 60_000;
 
@@ -26,4 +26,18 @@ export async function ask(host: HostName, args: string[], env: NodeJS.ProcessEnv
 export async function usableModels(host: HostName): Promise<string[]> {
   const { args, parse } = PROFILES[host].modelList;
   return parse(await ask(host, args));
+}
+
+export interface ModelFacts {
+  model: string;
+  hasPrice: boolean;
+  /** As against a key. */
+  usesLogin: boolean;
+}
+
+/** Neither host's list of models has these. No request is sent. */
+export async function factsOfModels(host: HostName): Promise<ModelFacts[]> {
+  const extension = packagePath("cli/policy/describe-models.mjs");
+  const output = await ask(host, ["--no-session", "--mode", "rpc", "-e", extension], { EVENKEEL_TASK: undefined });
+  return [...output.matchAll(/evenkeel-model (.*)/g)].map(([, facts = ""]) => JSON.parse(facts));
 }

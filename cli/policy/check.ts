@@ -1,4 +1,5 @@
 // evenkeel check
+
 import { dirname, resolve } from "node:path";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import type { HostName } from "../../shared/hosts/types.ts";
@@ -16,6 +17,7 @@ import { observeTasks } from "../status/observe.ts";
 import { usableModels } from "./ask-host.ts";
 import { adviceOn, type Installation, installationIn } from "./installation.ts";
 import { settingFindings } from "./omp/findings.ts";
+import { spendingFindings } from "./spending.ts";
 import { requiredPolicy } from "./valid.ts";
 
 function unusableModels(policy: Policy, host: HostName, usable: string[]): string[] {
@@ -61,10 +63,16 @@ export default async function check(args: string[]): Promise<number> {
     ),
   );
   const lost = await Promise.all(hosts.map(lostOn));
+  const inSpending = await spendingFindings(policy, hosts);
   const inAlerts = values.alert ? await testAlert(policy) : [];
-  const findings = [...inAlerts, ...advice("outdated"), ...inModels.flat(), ...inSettings, ...lost.flat()].map(
-    printable,
-  );
+  const findings = [
+    ...inAlerts,
+    ...advice("outdated"),
+    ...inModels.flat(),
+    ...inSpending,
+    ...inSettings,
+    ...lost.flat(),
+  ].map(printable);
   const notes = [...(values.alert && inAlerts.length === 0 ? ["Sent a test alert."] : []), ...advice("missing")];
   const clean = `Nothing wrong with ${policy.file} on ${hosts.join(" and ")}. To rehearse an outage, run \`evenkeel drill\`.`;
   report(values.json, { policy: policy.file, hosts, findings, notes }, () =>

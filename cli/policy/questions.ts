@@ -1,11 +1,13 @@
 // What `evenkeel init` asks on a terminal.
-import { autocompleteMultiselect, confirm, isCancel, log, text } from "@clack/prompts";
+
+import { autocompleteMultiselect, confirm, isCancel, log, multiselect, text } from "@clack/prompts";
 import { split } from "shlex";
 import type { HostName } from "../../shared/hosts/types.ts";
+import { providerOf } from "../../shared/models.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { Refusal } from "../command.ts";
-import { usableModels } from "./ask-host.ts";
+import { factsOfModels, usableModels } from "./ask-host.ts";
 import type { Choices } from "./starter.ts";
 
 async function answerTo<Answer>(question: Promise<Answer>): Promise<Exclude<Answer, symbol>> {
@@ -17,6 +19,32 @@ async function answerTo<Answer>(question: Promise<Answer>): Promise<Exclude<Answ
 /** The command runs with no shell, so a line that needs one is given one. */
 function commandOf(line: string): string[] {
   return /[|&;<>()$`*?~]|^\w+=/.test(line) ? ["sh", "-c", line] : split(line);
+}
+
+/** A key is only a hint: coding plans and gateways use keys too. */
+async function askSpending(equals: string[], hosts: HostName[]): Promise<Choices["spending"]> {
+  const facts = (await Promise.all(hosts.map((host) => factsOfModels(host).catch(() => [])))).flat();
+  const providers = [...new Set(equals.map(providerOf))];
+  const hasKey = (provider: string): boolean =>
+    facts.some(({ model, usesLogin }) => providerOf(model) === provider && !usesLogin);
+  const paid = await answerTo(
+    multiselect({
+      message:
+        "Which providers bill you by the token? They are asked last. Those with a key are ticked; Space changes that.",
+      options: providers.map((provider) => ({ value: provider, label: oneLine(provider) })),
+      initialValues: providers.filter(hasKey),
+      required: false,
+    }),
+  );
+  const cap = await answerTo(
+    text({
+      message: "How many dollars a day may tasks pay, there and for a plan's overage? Leave it empty for no cap.",
+      placeholder: "20",
+      validate: (typed = "") => (/^\s*(\$?\d+(\.\d+)?)?\s*$/.test(typed) ? undefined : "Type a number, such as 20."),
+    }),
+  );
+  const max_usd_per_day = cap.trim() ? Number(cap.replace("$", "")) : undefined;
+  return paid.length > 0 || max_usd_per_day !== undefined ? { paid, max_usd_per_day } : undefined;
 }
 
 export async function askChoices(hosts: HostName[]): Promise<Choices> {
@@ -36,6 +64,7 @@ export async function askChoices(hosts: HostName[]): Promise<Choices> {
       required: true,
     }),
   );
+  const spending = await askSpending(equals, hosts);
   const alert = await answerTo(
     text({
       message:
@@ -44,7 +73,7 @@ export async function askChoices(hosts: HostName[]): Promise<Choices> {
       validate: (line = "") => (attempt(() => split(line)) ? undefined : "A quote is not closed."),
     }),
   );
-  return { classes: { strong: equals }, alert: alert.trim() ? commandOf(alert.trim()) : undefined };
+  return { classes: { strong: equals }, spending, alert: alert.trim() ? commandOf(alert.trim()) : undefined };
 }
 
 export function askToInstall(host: HostName): Promise<boolean> {

@@ -38,6 +38,8 @@ export interface Start {
   mode: Mode;
   expectsRun: boolean;
   policy: Policy;
+  /** The one chosen from the launch's class. */
+  model?: string;
   session?: { dir: string; file: string };
   isByTimer?: boolean;
   /** The agent has finished, and only its check is left. */
@@ -86,6 +88,7 @@ export function invocationOf(start: Start, hasLauncher = true): Invocation {
     ...overlayWords(start),
     ...(launch.wrapper && hasLauncher ? [`--${LAUNCHER_FLAG}`, thisProcess().start] : []),
     ...[`--${HOME_FLAG}`, statePath(), `--${LAUNCH_FLAG}`, task],
+    ...(start.model ? ["--model", start.model] : []),
     ...start.args,
   ];
   const env = {
@@ -103,13 +106,17 @@ export function invocationOf(start: Start, hasLauncher = true): Invocation {
 }
 
 export function writeLaunchFiles({ start }: Invocation, launch: Launch = start.launch): void {
-  const [, overlay] = overlayWords(start);
   if (!writeLaunch(start.task, launch))
     say(
       `warning: ${guardedLaunchPath(start.task)} cannot be written, so keep ${statePath("launches")} read-only to the agent`,
     );
   if (!start.session) makeFolder(taskPath(start.task, "sessions"));
-  if (overlay) writeText(overlay, launchOverlayOf(start.policy, namedModel(start.args)));
+  writeOverlay(start);
+}
+
+export function writeOverlay(start: Start): void {
+  const [, overlay] = overlayWords(start);
+  if (overlay) writeText(overlay, launchOverlayOf(start.policy, start.model ?? namedModel(start.args)));
 }
 
 export function asShell({ words, env, start }: Invocation): string {

@@ -56,8 +56,9 @@ function withArguments({ launch, hostArgs }: Resumed, words: string[]): Launch {
 }
 
 /** Without --model, omp picks another if the saved one is gone, and Pi stays on a stand-in. */
-function optionsFor({ model }: Pointer, stored: Argument[], { host }: Launch): Argument[] {
-  const chosen: Argument[] = model && !model.startsWith("-") ? [{ is: "option", flag: "--model", value: model }] : [];
+function optionsFor({ model }: Pointer, stored: Argument[], { host, className }: Launch): Argument[] {
+  const isNamed = model && !model.startsWith("-") && className === undefined;
+  const chosen: Argument[] = isNamed ? [{ is: "option", flag: "--model", value: model }] : [];
   return [...chosen, ...lastingOptions(stored, PROFILES[host])];
 }
 

@@ -1,5 +1,6 @@
 // evenkeel resume
 
+import { namedModel } from "../../shared/hosts/launch-line.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
 import type { Lock } from "../../shared/state/lock.ts";
 import { ownNamespaces } from "../../shared/state/namespaces.ts";
@@ -14,10 +15,12 @@ import { updateTask } from "../../shared/task/store.ts";
 import { messageOf, oneLine } from "../../shared/text/text.ts";
 import { checkAlerts } from "../alerts/check.ts";
 import { FLAG, parse, print, Refusal, say, UsageError } from "../command.ts";
+import { membersOf } from "../fleet/ranking.ts";
 import { safeName } from "../names.ts";
 import { validPolicy } from "../policy/valid.ts";
 import { observeTasks } from "../status/observe.ts";
 import { detach } from "./background.ts";
+import { bestModel } from "./class.ts";
 import { restoreEnvironment } from "./environment.ts";
 import { runInForeground } from "./foreground.ts";
 import { requireUsable, splitAtSeparator } from "./host-arguments.ts";
@@ -63,7 +66,9 @@ export async function prepare(request: Request): Promise<Prepared | undefined> {
   const recordFile = unclaimed().recordFile ?? earlier.recordFile;
   if (state?.work.is === "queued" && earlier.queuedWith && carriesOn && !repeated)
     restoreEnvironment(earlier.queuedWith);
-  const resumed = { task, state, launch: { ...earlier, recordFile, namespaces: ownNamespaces() }, hostArgs };
+  // A model that a person names takes the class's place.
+  const className = namedModel(hostArgs) ? undefined : earlier.className;
+  const resumed = { task, state, launch: { ...earlier, className, recordFile, namespaces: ownNamespaces() }, hostArgs };
   const plan = !pointer
     ? planFromStart(resumed)
     : carriesOn
@@ -75,6 +80,7 @@ export async function prepare(request: Request): Promise<Prepared | undefined> {
   if (plan.expectsRun && !plan.isCheckOnly && !isByTimer) requireUnderCaps(task, state, policy);
   const start = { ...plan, task, policy, isByTimer, earlier: state };
   requiredCommand(start.launch);
+  if (className !== undefined) membersOf(policy, className);
   return { plan, earlier, start };
 }
 
@@ -139,7 +145,9 @@ export default async function resume(args: string[]): Promise<number> {
   );
   if (values.print) {
     if (!prepared) return 0;
-    const invocation = invocationOf(prepared.start, false);
+    const { className } = prepared.start.launch;
+    const model = className && bestModel(prepared.start, className).model;
+    const invocation = invocationOf({ ...prepared.start, model }, false);
     // The command may never be run, so the stored launch stays as it was.
     writeLaunchFiles(invocation, prepared.earlier);
     print(

@@ -1,5 +1,7 @@
 // evenkeel run
+
 import { basename, resolve } from "node:path";
+import { optionWords } from "../../shared/hosts/launch-line.ts";
 import { PROFILES } from "../../shared/hosts/profiles.ts";
 import { hostVariables } from "../../shared/hosts/storable.ts";
 import { findPolicy } from "../../shared/policy/load.ts";
@@ -9,6 +11,7 @@ import { unclaimed } from "../../shared/task/assignment.ts";
 import type { Launch } from "../../shared/task/launch.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
 import { FLAG, parse, Refusal, TEXT, UsageError } from "../command.ts";
+import { membersOf } from "../fleet/ranking.ts";
 import { parseHost } from "../installed.ts";
 import { safeName } from "../names.ts";
 import { launchPolicy } from "../policy/valid.ts";
@@ -22,7 +25,7 @@ import { runAgain } from "./run-again.ts";
 import { stdinFor } from "./stdin.ts";
 import { splitAtHost } from "./wrapper.ts";
 
-const OPTIONS = { verify: TEXT, detach: FLAG, continue: FLAG, "assume-dead": FLAG };
+const OPTIONS = { class: TEXT, verify: TEXT, detach: FLAG, continue: FLAG, "assume-dead": FLAG };
 
 /** A launch that ended before anything was written leaves a pointer, but no session. */
 function hasSession(task: string): boolean {
@@ -30,7 +33,11 @@ function hasSession(task: string): boolean {
   return candidatesOf(task).length > 0 || (typeof pointer === "string" ? pointer !== "missing" : pointer.written);
 }
 
-async function startOf(task: string, command: string[], check: string | undefined): Promise<Start> {
+async function startOf(
+  task: string,
+  command: string[],
+  { verify: check, class: className }: { verify?: string; class?: string },
+): Promise<Start> {
   const { wrapper, program, hostArgs } = splitAtHost(command);
   requireUsable(hostArgs);
   const host = parseHost(basename(program));
@@ -38,6 +45,9 @@ async function startOf(task: string, command: string[], check: string | undefine
   if (check?.trim() === "") throw new UsageError("--verify is empty, so it would always pass");
   if (check && !isHeadless({ mode })) throw new Refusal(2, "--verify is for a headless task; add -p");
   const policy = await launchPolicy(findPolicy());
+  if (className !== undefined) membersOf(policy, className);
+  if (className !== undefined && optionWords(hostArgs).some((word) => word === "--model" || word === "--provider"))
+    throw new UsageError("--class chooses the model, so leave --model and --provider out");
   const hostProgram = {
     host,
     program: program.includes("/") ? resolve(program) : undefined,
@@ -54,6 +64,7 @@ async function startOf(task: string, command: string[], check: string | undefine
     policy: policy.file,
     recordFile: unclaimed().recordFile,
     check,
+    className,
     namespaces: ownNamespaces(),
   };
   return { task, launch, args: hostArgs, mode, expectsRun: isHeadless({ mode }), policy };
@@ -63,7 +74,7 @@ export default async function run(args: string[]): Promise<number> {
   const [own, command] = splitAtSeparator(args);
   const { values, positionals } = parse(own, OPTIONS, 1);
   const task = safeName(positionals[0]);
-  const start = await startOf(task, command, values.verify);
+  const start = await startOf(task, command, values);
   const invocation = invocationOf(start);
   const vacant = requireVacant(task, values["assume-dead"]);
   const runFromStart = (isByTimer = false): Promise<number> => {

@@ -10,7 +10,9 @@ import type { Exited, TaskEvent } from "../../shared/task/events.ts";
 import { isHeadless } from "../../shared/task/mode.ts";
 import type { TaskState } from "../../shared/task/state.ts";
 import { readTaskState } from "../../shared/task/store.ts";
+import { printable } from "../../shared/text/text.ts";
 import { say } from "../command.ts";
+import { takeBestModel } from "./class.ts";
 import {
   forgetUnseenOwner,
   type Invocation,
@@ -19,6 +21,7 @@ import {
   reportWhileHeld,
   type Start,
   startHost,
+  writeOverlay,
 } from "./launch.ts";
 import { waitForPlace } from "./queue.ts";
 import { requireSession } from "./resumable.ts";
@@ -40,9 +43,21 @@ export function reportAs({ start, lock }: Launcher, event: TaskEvent): TaskState
   return reportWhileHeld(start.task, lock, event);
 }
 
-async function runHost(launcher: Launcher, invocation: Invocation, stdin: Stdin): Promise<Exited> {
+/** A class is chosen from at the last moment, after any queue. */
+function withModel(invocation: Invocation): Invocation {
+  const { className } = invocation.start.launch;
+  if (className === undefined) return invocation;
+  const { model, why } = takeBestModel(invocation.start, className);
+  const start = { ...invocation.start, model };
+  say(printable(`starting on ${model} (${why})`));
+  writeOverlay(start);
+  return invocationOf(start);
+}
+
+async function runHost(launcher: Launcher, planned: Invocation, stdin: Stdin): Promise<Exited> {
   const { start, signals } = launcher;
   signals.ending.throwIfAborted();
+  const invocation = withModel(planned);
   const stored = stdin === "stored" ? openSync(launchPath(start.task, "stdin"), "r") : undefined;
   const input = stored ?? (stdin === "inherit" ? "inherit" : "ignore");
   const { child, held, exit } = startHost(invocation, launcher.lock, { stdio: [input, "inherit", "inherit"] });

@@ -64,14 +64,16 @@ function* asText(entries: Entries, totals: Totals, tasks: string[]): Generator<s
     yield* linesOf([clock(at), task, oneLine(event), details.join(" · ")]);
     hasEvents = true;
   }
-  const sums = byTime(totals).map(({ model, ms, replies, tokens, cost }) => [
+  const sums = byTime(totals).map(({ model, ms, replies, tokens, cost, paid = 0 }) => [
     oneLine(model),
     duration(ms),
     `${replies}`,
     `${tokens}`,
     dollars(cost),
+    dollars(paid),
   ]);
-  if (sums.length > 0) yield `${hasEvents ? "\n" : ""}${table(["MODEL", "TIME", "REPLIES", "TOKENS", "COST"], sums)}`;
+  if (sums.length > 0)
+    yield `${hasEvents ? "\n" : ""}${table(["MODEL", "TIME", "REPLIES", "TOKENS", "COST", "PAID"], sums)}`;
   else if (!hasEvents) yield "Nothing has happened.";
 }
 

@@ -1,6 +1,9 @@
-// Tasks and cooldowns, for node_exporter's textfile collector.
+// Tasks, cooldowns and quota, for node_exporter's textfile collector.
+
 import { listCooldowns } from "../../shared/state/cooldown.ts";
+import type { Window } from "../../shared/state/quota.ts";
 import { LABELS } from "../../shared/state/record.ts";
+import { currentAccounts, paidInLastDay } from "../fleet/accounts.ts";
 import { hasNotice, type TaskStatus } from "./tasks.ts";
 
 type Sample = [labels: Record<string, string>, value: number | boolean];
@@ -15,6 +18,42 @@ function gauge(name: string, help: string, samples: Sample[]): string {
   return [`# HELP evenkeel_${name} ${help}`, `# TYPE evenkeel_${name} gauge`, ...lines].join("\n");
 }
 
+function quotaGauges(now: number): string[] {
+  const accounts = currentAccounts(now);
+  const ofWindows = (read: (window: Window) => number | undefined): Sample[] =>
+    accounts.flatMap(({ provider, account, windows }) =>
+      windows.flatMap((window): Sample[] => {
+        const value = read(window);
+        return value === undefined
+          ? []
+          : [[{ provider, account, window: window.name, model: window.model ?? "" }, value]];
+      }),
+    );
+  return [
+    gauge(
+      "quota_used_ratio",
+      "The share of a window that is used.",
+      ofWindows(({ used }) => used),
+    ),
+    gauge(
+      "quota_reset_timestamp_seconds",
+      "When a window resets.",
+      ofWindows(({ resetAt }) => resetAt && Math.ceil(resetAt / 1000)),
+    ),
+    gauge(
+      "quota_reading_timestamp_seconds",
+      "When a window was last read.",
+      ofWindows(({ at }) => Math.floor(at / 1000)),
+    ),
+    gauge(
+      "quota_overage",
+      "1 if a plan has run out and is billing.",
+      accounts.map(({ provider, account, isOverage }) => [{ provider, account }, isOverage]),
+    ),
+    gauge("paid_last_day_dollars", "What tasks have paid in the last 24 hours.", [[{}, paidInLastDay(now)]]),
+  ];
+}
+
 export function prometheus(tasks: TaskStatus[], now: number): string {
   const flag = (name: string, help: string, key: keyof TaskStatus): string =>
     gauge(
@@ -24,6 +63,7 @@ export function prometheus(tasks: TaskStatus[], now: number): string {
     );
   const cooling = listCooldowns().filter(({ until }) => until > now);
   return [
+    ...quotaGauges(now),
     gauge(
       "task_state",
       "1 for the state that the task is in.",

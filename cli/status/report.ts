@@ -25,7 +25,10 @@ const WORDS_CHARS = 136;
 
 interface Spending {
   ms: number;
+  /** At list prices. */
   cost: number;
+  /** The part of that which was billed. */
+  paid: number;
 }
 
 interface Row extends Spending, Ending, Pick<TaskStatus, "task" | "kind" | "error" | "verified" | "attention"> {
@@ -37,22 +40,25 @@ interface Row extends Spending, Ending, Pick<TaskStatus, "task" | "kind" | "erro
 
 /** A history keeps only its latest part, and the state of an earlier release has no sums, so the larger is true. */
 function spendingIn(folder: string, state: TaskState | undefined): Spending & { lastAt: number } {
-  const logged = { ms: 0, cost: 0, lastAt: 0 };
+  const logged = { ms: 0, cost: 0, paid: 0, lastAt: 0 };
   for (const { at, used } of wholeHistory(folder)) {
     logged.ms += used?.ms ?? 0;
     logged.cost += used?.cost ?? 0;
+    logged.paid += used?.paid ?? 0;
     logged.lastAt = Math.max(logged.lastAt, at);
   }
   if (!state) return logged;
   return {
     ms: Math.max(logged.ms, workedMs(state.spent, readClock().uptimeMs)),
     cost: Math.max(logged.cost, state.spent.usd),
+    paid: Math.max(logged.paid, state.spent.paidUsd ?? 0),
     lastAt: Math.max(logged.lastAt, state.progress.at),
   };
 }
 
 function sum(all: Spending[]): Spending {
-  return all.reduce((total, { ms, cost }) => ({ ms: total.ms + ms, cost: total.cost + cost }), { ms: 0, cost: 0 });
+  const totalOf = (key: keyof Spending): number => all.reduce((total, one) => total + one[key], 0);
+  return { ms: totalOf("ms"), cost: totalOf("cost"), paid: totalOf("paid") };
 }
 
 /** What is still at work or needs a person is shown however old it is. */
@@ -64,7 +70,7 @@ function rowsSince(task: string | undefined, since: number): Row[] {
     .flatMap(({ observed, status }): Row[] => {
       const { state } = observed;
       const { kind, error, verified, attention, alive } = status;
-      const { ms, cost, lastAt } = spendingIn(taskPath(status.task), state);
+      const { ms, cost, paid, lastAt } = spendingIn(taskPath(status.task), state);
       if (lastAt < since && !attention && !alive) return [];
       const check = state.check ? (state.check.result ?? "not run") : null;
       const notes = notesOn(status, Date.now());
@@ -79,6 +85,7 @@ function rowsSince(task: string | undefined, since: number): Row[] {
           attention,
           ms,
           cost,
+          paid,
           ...endingOf(observed),
           notes,
         },
@@ -87,22 +94,23 @@ function rowsSince(task: string | undefined, since: number): Row[] {
 }
 
 function tableOf(rows: Row[], hasWords: boolean): string {
-  const cells = rows.map(({ task, outcome, check, ms, cost, notes, lastWords = "" }) => [
+  const cells = rows.map(({ task, outcome, check, ms, cost, paid, notes, lastWords = "" }) => [
     task,
     outcome,
     check ?? "-",
     duration(Math.max(ms, 1000)),
     dollars(cost),
+    dollars(paid),
     notes.join(" · "),
     hasWords && lastWords ? `"${shortened(oneLine(lastWords, lastWords.length), WORDS_CHARS)}"` : "",
   ]);
-  const heading = ["TASK", "OUTCOME", "CHECK", "TIME", "COST", "NOTES", hasWords ? "LAST WORDS" : ""];
+  const heading = ["TASK", "OUTCOME", "CHECK", "TIME", "COST", "PAID", "NOTES", hasWords ? "LAST WORDS" : ""];
   const [first = "", ...rest] = table(heading, cells, { notes: heading.indexOf("NOTES") }).split("\n");
   return [styleText("bold", first), ...rest].join("\n");
 }
 
 function summary(rows: Row[], retired: Spending[]): string {
-  const { ms, cost } = sum([...rows, ...retired]);
+  const { ms, cost, paid } = sum([...rows, ...retired]);
   const counts = [...Map.groupBy(rows, ({ outcome }) => outcome)].map(
     ([outcome, { length }]) => `${length} ${outcome}`,
   );
@@ -110,7 +118,9 @@ function summary(rows: Row[], retired: Spending[]): string {
   const needing = rows.filter(({ attention }) => attention).length;
   const you =
     needing === 0 ? "None needs you." : `${needing} ${needing === 1 ? "needs" : "need"} you; see \`evenkeel status\`.`;
-  return wrap(`Total: ${duration(ms)} and ${dollars(cost)} for ${counts.join(", ")}. ${you}`).join("\n");
+  return wrap(
+    `Total: ${duration(ms)} and ${dollars(cost)} for ${counts.join(", ")}. Of that, ${dollars(paid)} was paid. ${you}`,
+  ).join("\n");
 }
 
 function describeAll(rows: Row[], retired: Spending[]): string {

@@ -1,4 +1,5 @@
 // The models of a route, as the host and the fleet see them now.
+import type { Ranked } from "../../shared/choice/rank.ts";
 import { findModel, newest, usableModel } from "../../shared/hosts/branch.ts";
 import { warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
@@ -30,11 +31,11 @@ function hasImages({ sessionManager }: Context): boolean {
   return found;
 }
 
-/** The models that the host can use, of those named. The others are reported. */
-export function candidatesAmong(ctx: Context, names: string[], now: number): Candidate[] {
+/** The models that the host can use, of those ranked. The others are reported. */
+export function candidatesAmong(ctx: Context, ranked: Ranked[], now: number): Candidate[] {
   let tokens: number | undefined;
   let images: boolean | undefined;
-  const models = names.map((name) => usableModel(ctx, name));
+  const models = ranked.map(({ model }) => usableModel(ctx, model));
   // The largest window needs no token count, which would make Pi rebuild the conversation.
   const widest = Math.max(...[ctx.model, ...models].map((model) => model?.contextWindow ?? 0));
   const hasRoom = (model: Model): boolean => {
@@ -42,7 +43,7 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
     tokens ??= ctx.getContextUsage()?.tokens ?? 0;
     return holds(model, tokens);
   };
-  return names.flatMap((name, index) => {
+  return ranked.flatMap(({ model: name, isPaid, hold, why }, index) => {
     const found = models[index];
     if (!found) {
       warnOnce(
@@ -58,6 +59,16 @@ export function candidatesAmong(ctx: Context, names: string[], now: number): Can
       images ??= hasImages(ctx);
       return !images;
     };
-    return [{ model, fits, cooldownKind: cooldownInForce(model, now)?.kind, pausedUntil: promisedPause(model, now) }];
+    return [
+      {
+        model,
+        fits,
+        cooldownKind: cooldownInForce(model, now)?.kind,
+        pausedUntil: promisedPause(model, now),
+        isPaid,
+        hold,
+        why,
+      },
+    ];
   });
 }

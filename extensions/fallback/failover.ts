@@ -1,12 +1,16 @@
 // Runs one router: shows it the world, and carries out its steps until there is a model to ask, or none.
 
+import { type Asker, equalOf, equalsOf } from "../../shared/choice/equals.ts";
+import { type Ranked, rank } from "../../shared/choice/rank.ts";
 import { usableModel } from "../../shared/hosts/branch.ts";
 import { notify } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
-import { isAmong } from "../../shared/models.ts";
+import { isAmong, sameName } from "../../shared/models.ts";
 import { TASK_WAIT_SECONDS } from "../../shared/policy/defaults.ts";
+import { classOf } from "../../shared/policy/routes.ts";
 import { quotableConversation } from "../../shared/session/errors.ts";
 import type { FollowedPolicy } from "../../shared/session/policy.ts";
+import { learnAccountsWithReadings } from "../../shared/session/readings.ts";
 import type { Signal } from "../../shared/session/signals.ts";
 import { announceRecovery } from "../../shared/state/cooldown.ts";
 import { attempt } from "../../shared/state/read.ts";
@@ -24,6 +28,7 @@ import {
   noteAnswer,
   noteFailure,
 } from "./health.ts";
+import { askerOf, roleOf } from "./quota/asker.ts";
 import type { Candidate, Limits, Step } from "./router/plan.ts";
 import { type Decision, decide, type RouterEvent, SERVING } from "./router/router.ts";
 import { waitFor } from "./wait.ts";
@@ -41,6 +46,8 @@ export interface FailoverSubject {
   /** The primary first. */
   route(): string[];
   live(): string;
+  /** It was launched on a class, so the first of its route is only where it is now. */
+  followsClass?(): boolean;
   /** Returns false if the host refuses. */
   moveTo(ctx: Context, model: string, why: string): Promise<boolean>;
   tell(signal: Signal): void;
@@ -60,12 +67,17 @@ export interface Failover {
   afterAnswer(model: string, askedAt: number): void;
   /** The user has chosen a model, or the run is over. */
   interrupt(type: "chosen" | "ended"): void;
+  /** The conversation is in no model's cache any more. */
+  afterCompaction(): void;
 }
 
 /** Each try of the real request leaves entries in the session, so a long wait goes on with pings. */
 const REAL_PROBES = 3;
 /** As long as those take. A process that has left them to others goes on with pings too. */
 const REAL_PROBES_MS = 14_000;
+/** The shortest time for which a provider keeps a prompt in its cache. */
+const CACHE_MS = 300_000;
+const HOLD_LOOK_MS = 1000;
 export const PING_SECONDS = 60;
 export const PING = { role: "user", content: "Reply with OK.", timestamp: 0 } as const;
 
@@ -73,7 +85,7 @@ export const SEND = { is: "send" } as const;
 export const LEAVE = { is: "leave" } as const;
 
 export function createFailover(policy: FollowedPolicy, subject: FailoverSubject): Failover {
-  const { route, live, moveTo, tell, ping, patienceSeconds } = subject;
+  const { route, live, moveTo, tell, ping, patienceSeconds, followsClass } = subject;
   const limits = (): Limits => {
     const { fallback, limitsWaits } = policy.current();
     if (limitsWaits) return fallback;
@@ -89,6 +101,34 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   let unmended: RouterEvent | undefined;
   /** The request that is out follows a wait, and other processes may be waiting for its result. */
   let isProbing = false;
+
+  /** When the live model last had the conversation. A launch has just been chosen for. */
+  let cachedAt = Date.now();
+  const isWarm = (): boolean => Date.now() - cachedAt < CACHE_MS;
+
+  function asker(ctx: Context): Asker {
+    return askerOf(ctx, followsClass?.() ? undefined : route()[0], live());
+  }
+
+  function ranking(ctx: Context): Ranked[] {
+    const session = asker(ctx);
+    const models =
+      (followsClass?.() && classOf(policy.current(), live())?.members.filter((model) => isAmong(route(), model))) ||
+      route();
+    const equals = equalsOf(models, policy.current(), session, Date.now());
+    // Only a session that follows a class leaves a working model for its quota.
+    const staysPut = isWarm() || !followsClass?.();
+    const warm = staysPut ? models.find((model) => sameName(model, live())) : undefined;
+    return rank(equals, { primary: session.primary, warm }, Date.now());
+  }
+
+  /** Whether there is nothing to choose, as for nearly every request. */
+  function isWell(ctx: Context, primary: string): boolean {
+    if (live() !== primary || cooldownOf(primary) || !usableModel(ctx, primary)) return false;
+    if (roleOf(ctx) === "owner") return true;
+    const { isPaid, hold } = equalOf(primary, policy.current(), asker(ctx), Date.now());
+    return !isPaid && !hold && (isWarm() || !followsClass?.());
+  }
 
   function afterOutput(): void {
     if (isProbing) attempt(() => announceRecovery(live(), Date.now()));
@@ -114,7 +154,9 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     signal: AbortSignal | undefined,
   ): Promise<RouterEvent> {
     const began = performance.now();
-    const { kind, reason = "", mayNeedPerson } = failure ?? {};
+    const { hold } = step;
+    const { kind, reason = "" } = hold ?? failure ?? {};
+    const { mayNeedPerson } = failure ?? {};
     tell({ type: "outage", kind, reason, mayNeedPerson });
     if (waitsSoFar() === 0)
       notify(ctx, `no model is ready (${reason}); waiting, reset ${fromNow(Date.now() + step.ms)}`, "warning");
@@ -122,7 +164,18 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     const giveUp = (): void => mine.abort();
     currentWait = mine;
     signal?.addEventListener("abort", giveUp);
-    const ready = await waitFor(step, mine.signal, (until) => tell({ type: "waiting", until }));
+    const heldNow = (): number => ranking(ctx).filter((equal) => equal.hold).length;
+    const held = hold ? heldNow() : 0;
+    let lookedAt = began;
+    // A hold may end sooner than it says, as when a cap is raised.
+    async function isHoldOver(): Promise<boolean> {
+      if (!hold || performance.now() - lookedAt < HOLD_LOOK_MS) return false;
+      lookedAt = performance.now();
+      await policy.refresh(ctx);
+      return held === 0 || heldNow() < held;
+    }
+    const ready = await waitFor(step, mine.signal, (until) => tell({ type: "waiting", until }), isHoldOver);
+    cachedAt = 0;
     signal?.removeEventListener("abort", giveUp);
     await policy.refresh(ctx);
     return { type: "woke", afterMs: performance.now() - began, ready };
@@ -147,11 +200,14 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   }
 
   /** Why the primary is not the one to ask. */
-  function absence(ctx: Context, primary: string): string {
-    const { kind, reason, until } = cooldownOf(primary) ?? {};
+  function absence(ctx: Context, primary: string, { hold, isPaid }: Partial<Candidate> = {}): string | undefined {
+    const overage = isPaid
+      ? { kind: "overage", reason: `${primary} is billing for its replies`, until: undefined }
+      : undefined;
+    const { kind, reason, until } = cooldownOf(primary) ?? hold ?? overage ?? {};
     const why = reason ?? (usableModel(ctx, primary) ? undefined : `the host cannot use ${primary}`);
     if (why) tell({ type: "outage", kind, reason: why, until });
-    return why ?? "it is ready";
+    return why;
   }
 
   function whyBack(primary: string): string {
@@ -170,12 +226,10 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
 
     for (let event = first; !signal?.aborted; ) {
       await learnAccounts(ctx, route());
+      await learnAccountsWithReadings(ctx, route());
       const [primary = ""] = route();
-      const {
-        step,
-        startsCooldown,
-        clearCooldownsOf: kind,
-      } = consult(event, candidatesAmong(ctx, route(), Date.now()).flatMap(adjusted));
+      const candidates = candidatesAmong(ctx, ranking(ctx), Date.now()).flatMap(adjusted);
+      const { step, startsCooldown, clearCooldownsOf: kind } = consult(event, candidates);
       if (startsCooldown && event.type === "failed")
         await noteFailure(ctx, event.model, event.failure, policy.current().fallback.cooldown_seconds);
       if (kind) {
@@ -194,12 +248,19 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       failure = again ?? failure;
       if (again) continue;
       tell({ type: "woke" });
-      const away = absence(ctx, primary);
+      const about = (name: string): Candidate | undefined => candidates.find((one) => sameName(one.model, name));
+      const away = absence(ctx, primary, about(primary));
+      // A stand-in that works is left for a reason of the ranking's.
+      const leavesStandIn = live() !== primary && isAmong(route(), live());
+      const why = failure?.reason ?? (leavesStandIn ? undefined : away) ?? about(model)?.why ?? "it is ready";
+      if (!failure && model !== live())
+        tell({ type: "moving", why: cooldownOf(primary) && !leavesStandIn ? "its primary has a cooldown" : why });
       // When a cooldown ends, one process of the fleet finds out whether the model serves again.
       if (state.is === "serving" && !probedByAnother.has(model) && !claimTurn(model, Date.now()))
         probedByAnother.add(model);
-      else if (await moveTo(ctx, model, model === primary ? whyBack(primary) : (failure?.reason ?? away))) {
+      else if (await moveTo(ctx, model, model === primary ? whyBack(primary) : why)) {
         isProbing = waitsSoFar() > 0;
+        cachedAt = Date.now();
         return SEND;
       } else refused.add(model);
     }
@@ -215,8 +276,8 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       if (failed) return follow(ctx, failed, signal);
       const [primary = ""] = route();
       await learnAccounts(ctx, [primary]);
-      const isWell = live() === primary && !cooldownOf(primary) && usableModel(ctx, primary);
-      return isWell ? SEND : follow(ctx, { type: "request" }, signal);
+      if (roleOf(ctx) !== "owner") await learnAccountsWithReadings(ctx, [primary]);
+      return isWell(ctx, primary) ? SEND : follow(ctx, { type: "request" }, signal);
     },
     afterFailure(ctx, model, reported, signal) {
       const conversation = quotableConversation(ctx);
@@ -239,8 +300,12 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     afterAnswer(model, askedAt) {
       overflow = undefined;
       afterOutput();
+      cachedAt = Date.now();
       noteAnswer(model, askedAt);
       consult({ type: "answered", model });
+    },
+    afterCompaction() {
+      cachedAt = 0;
     },
     interrupt(type) {
       overflow = undefined;

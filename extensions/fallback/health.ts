@@ -3,6 +3,7 @@ import { tryWrite } from "../../shared/hosts/notify.ts";
 import type { Context } from "../../shared/hosts/types.ts";
 import { keyOf } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
+import { accountFor, learnAccount } from "../../shared/session/accounts.ts";
 import {
   type Cooldown,
   claimProbe,
@@ -12,7 +13,6 @@ import {
   writeCooldown,
 } from "../../shared/state/cooldown.ts";
 import { attempt } from "../../shared/state/read.ts";
-import { accountFor, learnAccount } from "./accounts.ts";
 import type { Failure } from "./errors/failure.ts";
 import { KINDS, type Kind } from "./errors/kinds.ts";
 import { nextCooldown } from "./router/cooldown.ts";

@@ -1,4 +1,5 @@
 // Keeps a session on its own model or a named equal.
+
 import { onHost } from "../../shared/hosts/connect.ts";
 import { warnOnce } from "../../shared/hosts/notify.ts";
 import type { Policy } from "../../shared/policy/load.ts";
@@ -9,6 +10,7 @@ import { failPrintRunsThatFail } from "./exit.ts";
 import { cooldownInForce } from "./health.ts";
 import { routeOnOmp } from "./omp/route.ts";
 import { routeOnPi } from "./pi/route.ts";
+import { followQuota } from "./quota/follow.ts";
 
 function explain(policy: Policy, route: string[] | undefined): string[] {
   if (!route?.[0]) return ["fallback: none; this model is in no class, so the host routes it in its own way"];
@@ -25,6 +27,7 @@ function explain(policy: Policy, route: string[] | undefined): string[] {
 
 export default defineExtension("fallback", (setup) => {
   const { host, sessionModel, policy, sections } = setup;
+  followQuota(setup);
   const failover = onHost(host, { omp: (omp) => routeOnOmp(omp, setup), pi: (pi) => routeOnPi(pi, setup) });
   failPrintRunsThatFail(host, failover.handlesFailures);
   host.onRun((ctx) => {

@@ -58,6 +58,7 @@ export function createSessionFailover(
   const failover = createFailover(policy, {
     route: () => route() ?? [sessionModel.current().primary ?? ""],
     live: () => sessionModel.current().live ?? "",
+    followsClass: () => sessionModel.current().followsClass === true,
     moveTo,
     ...hostRouting,
     tell: (signal) => announce(host.api, signal),
@@ -66,12 +67,19 @@ export function createSessionFailover(
 
   async function beforeRequest(ctx: Context, signal?: AbortSignal): Promise<Verdict> {
     await policy.refresh(ctx);
-    // An edit of the policy may have left a stand-in with no class.
-    return route() || sessionModel.current().cause === "router" ? failover.beforeRequest(ctx, signal) : LEAVE;
+    const { max_usd_per_day, reserve } = policy.current().spending;
+    const boundsSpending = max_usd_per_day !== undefined || Object.keys(reserve).length > 0;
+    // An edit of the policy may have left a stand-in with no class. The bounds on spending hold without one too.
+    const isOurs =
+      route() ||
+      sessionModel.current().cause === "router" ||
+      (boundsSpending && usableModel(ctx, liveModel(ctx) ?? "") && sessionModel.current().cause === "user");
+    return isOurs ? failover.beforeRequest(ctx, signal) : LEAVE;
   }
 
   sessionModel.subscribe((_, { type, by }) => type === "switched" && by === "user" && failover.interrupt("chosen"));
   host.onProgress(failover.afterOutput);
+  host.onCompacted(failover.afterCompaction);
   return {
     ...failover,
     route,

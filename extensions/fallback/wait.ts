@@ -29,11 +29,12 @@ function claimRound(models: string[], outageMs: number, now: number): { model?: 
   return { model: isOurs ? next.model : undefined, nextAt };
 }
 
-/** Returns the models to ask again: none if the budget has run out or `signal` has ended the wait. */
+/** Returns the models to ask again: none if the budget has run out, a hold has ended, or `signal` has ended the wait. */
 export async function waitFor(
   { ms, models, budgetMs, outageMs }: Extract<Step, { action: "wait" }>,
   signal: AbortSignal,
   show: (until: number) => void,
+  isHoldOver: () => Promise<boolean>,
 ): Promise<string[]> {
   const began = { clock: Date.now(), timer: performance.now() };
   const hadCooldowns = models.filter(cooldownOf);
@@ -62,7 +63,7 @@ export async function waitFor(
     show(until);
     const napMs = Date.now() > until ? LOOK_MS : Math.min(LOOK_MS, until - Date.now() + 1);
     await sleep(napMs, undefined, { signal }).catch(() => undefined);
-    if (signal.aborted) break;
+    if (signal.aborted || (await isHoldOver())) break;
     const now = Date.now();
     const recovered = models.filter(hasRecovered);
     const ready = models.filter((model) => (recovered.includes(model) ? mayReturn : isAtItsReset)(model, now));

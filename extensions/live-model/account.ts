@@ -9,6 +9,7 @@ import type { Session } from "./session.ts";
 export interface Account {
   /** With what other processes have charged. Undefined if there is no such task. */
   state(): TaskState | undefined;
+  hasTask(): boolean;
   isOwn(): boolean;
   report(...events: TaskEvent[]): void;
 }
@@ -22,6 +23,7 @@ export function accountOf(session: Session): Account {
       // On a full disk, this process knows more than is stored.
       return own && own.spent.usd > (stored?.spent.usd ?? -1) ? own : stored;
     },
+    hasTask: () => session.isTask() || parentTask() !== undefined,
     isOwn: session.isTask,
     report(...events) {
       if (session.isTask()) return session.report(...events);

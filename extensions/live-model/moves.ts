@@ -9,6 +9,8 @@ const MOVES: Record<Mover, string> = { user: "switched", router: "hop", chain: "
 
 export function noteMoves({ host, sessionModel }: Setup, note: (entry: NewHistoryEvent) => void): void {
   let cause: string | undefined;
+  /** Why the router last moved, which counts where nothing failed. */
+  let choice: string | undefined;
   let answering: string | undefined;
   /** The router's latest move. It counts only once that model has answered. */
   let move: NewHistoryEvent | undefined;
@@ -22,12 +24,14 @@ export function noteMoves({ host, sessionModel }: Setup, note: (entry: NewHistor
   sessionModel.subscribe((_, { type, by, live }) => {
     if (type === "opened") answering = live;
     if (type !== "switched") return;
-    const event = by !== "user" && live === sessionModel.current().primary ? "return" : MOVES[by];
-    move = { event, model: live, detail: event === "hop" ? (cause ?? "its primary has a cooldown") : undefined };
+    const { primary, followsClass } = sessionModel.current();
+    const event = by !== "user" && live === primary && !followsClass ? "return" : MOVES[by];
+    move = { event, model: live, detail: event === "hop" ? (cause ?? choice) : undefined };
     if (by === "user" || by === "other") noteMove();
   });
   listen(host, (signal) => {
     if (signal.type === "failure") cause = historyCause(signal.kind, signal.reason);
+    if (signal.type === "moving") choice = signal.why;
   });
   host.onReply((_, { stopReason }) => {
     if (stopReason === "error" || stopReason === "aborted") return;

@@ -1,8 +1,11 @@
 // Reports each model's time, replies, tokens and cost.
+import { tryWrite } from "../../shared/hosts/notify.ts";
 import type { Handler } from "../../shared/hosts/types.ts";
 import type { Setup } from "../../shared/session/extension.ts";
+import { isBilled } from "../../shared/session/readings.ts";
 import { listen } from "../../shared/session/signals.ts";
 import { sumOf, UNUSED, type Used } from "../../shared/state/history.ts";
+import { addPayment } from "../../shared/state/payments.ts";
 import type { TaskEvent } from "../../shared/task/events.ts";
 import type { Account } from "./account.ts";
 
@@ -11,7 +14,7 @@ const SHARED_WRITE_MS = 200;
 const UNNAMED_MODELS = "subagents and summaries";
 
 /** `afterUnnamedCost` follows each cost that no model is named for. */
-export function reportUsage({ host, policy }: Setup, account: Account, afterUnnamedCost: Handler): void {
+export function reportUsage({ host, policy, sessionModel }: Setup, account: Account, afterUnnamedCost: Handler): void {
   const unreported = new Map<string, Used>();
   let timer: NodeJS.Timeout | undefined;
   /** Where the next reply's time is counted from. Waits and dialogs are left out. */
@@ -40,7 +43,10 @@ export function reportUsage({ host, policy }: Setup, account: Account, afterUnna
   listen(host, ({ type }) => type === "waiting" && skipToNow());
   host.spending.onCost((ctx, { model, usd, tokens = 0 }) => {
     if (!(usd + tokens > 0)) return;
-    add(model ?? UNNAMED_MODELS, { cost: usd, tokens });
+    const charged = model ?? sessionModel.current().live ?? "";
+    const paid = usd > 0 && account.hasTask() && isBilled(charged, policy.current()) ? usd : 0;
+    if (paid > 0) tryWrite(ctx, () => addPayment(charged, paid, Date.now()));
+    add(model ?? UNNAMED_MODELS, { cost: usd, paid, tokens });
     if (!model) afterUnnamedCost(ctx);
   });
   host.onReply((_, { provider, model, stopReason }) => {

@@ -95,6 +95,7 @@ export function advance(view: View, change: Change): View {
       return { ...view, ending: { is: "error", error: change.error, isFinal: true } };
     case "waiting":
     case "woke":
+    case "moving":
       return view;
   }
 }

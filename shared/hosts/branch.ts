@@ -45,6 +45,8 @@ export function modelIn(frame: unknown): string | undefined {
   return typeof model === "string" && model ? model : undefined;
 }
 
+export const RATE_LIMITS_FRAME = "codex.rate_limits";
+
 export function blockedFor(reason: string | undefined): { block: true; reason: string } | undefined {
   return reason ? { block: true, reason } : undefined;
 }

@@ -6,12 +6,14 @@ import { ompLifecycle } from "./omp/events.ts";
 import { internalsOf } from "./omp/internals.ts";
 import { ompModels } from "./omp/models.ts";
 import { OMP } from "./omp/profile.ts";
+import { ompQuota } from "./omp/quota.ts";
 import { ompSpending } from "./omp/spending.ts";
 import { undoOnShutdown } from "./patches.ts";
 import { lackingInPi } from "./pi/abilities.ts";
 import { piLifecycle } from "./pi/events.ts";
 import { piModels } from "./pi/models.ts";
 import { PI } from "./pi/profile.ts";
+import { piQuota } from "./pi/quota.ts";
 import { piSpending } from "./pi/spending.ts";
 import type { Api, OmpApi, PiApi, PiContext, PiHost } from "./types.ts";
 
@@ -28,6 +30,7 @@ function connectToOmp(api: OmpApi): OmpHost {
     internals,
     onUnload,
     ...lifecycle,
+    quota: ompQuota(api, internals),
     spending: ompSpending(api, lifecycle, internals, onUnload),
     models: ompModels(api, internals, onUnload),
     lacks: internals.lacks,
@@ -43,6 +46,7 @@ function connectToPi(api: PiApi): PiHost {
     profile: PI,
     onUnload,
     ...lifecycle,
+    quota: piQuota(api, onUnload),
     spending: piSpending(api, lifecycle),
     models: piModels(api, onUnload),
     lacks: async (ctx) => lackingInPi(ctx as PiContext),

@@ -1,6 +1,8 @@
 // What omp and Pi have in common, as the extensions see it.
+
 import type * as Pi from "@earendil-works/pi-coding-agent";
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
+import type { News } from "../choice/windows.ts";
 import type { Message } from "../state/entries.ts";
 import type { StandIn } from "../state/stand-in.ts";
 import type { Failure } from "../task/state.ts";
@@ -109,6 +111,23 @@ export interface Spending {
   vetoRequests(objection: (ctx: Context, isForPrompt?: boolean) => string | undefined): void;
 }
 
+/** What came with one response. */
+export interface ProviderResponse {
+  model: string;
+  isSuccess: boolean;
+  headers?: Record<string, string>;
+  /** Over Codex's WebSocket, its frame of rate limits. */
+  frame?: Record<string, unknown>;
+}
+
+/** What providers say of their quota. */
+export interface QuotaSource {
+  /** In a subagent too. It must be called before anything else wraps the requests, to see the model that is asked. */
+  onResponse(handler: Handler<ProviderResponse>): void;
+  /** What the host has itself found out of a provider's quota. */
+  reported(ctx: Context, provider: string): Promise<News | undefined>;
+}
+
 export type Model = NonNullable<Context["model"]>;
 
 /** What a host knows of the model that a session was meant to open on. */
@@ -175,6 +194,7 @@ export interface Connected<Name, Own> extends Lifecycle {
   profile: Profile;
   models: ModelControl;
   spending: Spending;
+  quota: QuotaSource;
   onUnload: OnUnload;
   /** The abilities that this version of the host leaves us without. */
   lacks(ctx: Context): Promise<string[]>;

@@ -1,7 +1,7 @@
 // Reads the policy. It never throws: what is wrong is listed, and replaced by the safe choice.
 import { lstatSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { parseSelector } from "../models.ts";
+import { keyOf, parseSelector } from "../models.ts";
 import { expandHome, policyPath } from "../state/paths.ts";
 import { cachedData, keepData, lastSoundData } from "../state/policy-cache.ts";
 import { attempt, isObject } from "../state/read.ts";
@@ -18,6 +18,8 @@ export interface Policy {
   fallback: typeof FALLBACK_DEFAULTS;
   alerts: typeof ALERT_DEFAULTS;
   tasks: typeof TASK_DEFAULTS & PolicyFile["tasks"];
+  /** Its names are in lower case. */
+  spending: { paid: string[]; max_usd_per_day?: number; reserve: Record<string, number> };
   /** Whether `max_wait_seconds` was written, and is no mere default. */
   limitsWaits: boolean;
   compaction: typeof COMPACTION_DEFAULTS & PolicyFile["compaction"];
@@ -42,6 +44,13 @@ function complete(file: string | undefined, written: PolicyFile, problems: strin
     },
     alerts: { ...ALERT_DEFAULTS, ...written.alerts, command: written.alerts?.command?.map(String) ?? [] },
     tasks: { ...TASK_DEFAULTS, ...written.tasks },
+    spending: {
+      max_usd_per_day: written.spending?.max_usd_per_day,
+      paid: written.spending?.paid?.map(keyOf) ?? [],
+      reserve: Object.fromEntries(
+        Object.entries(written.spending?.reserve ?? {}).map(([name, percent]) => [keyOf(name), percent]),
+      ),
+    },
     limitsWaits: written.fallback?.max_wait_seconds !== undefined,
     compaction,
     panel: { ...PANEL_DEFAULTS, ...written.panel, read: written.panel?.read?.map(located) ?? [] },

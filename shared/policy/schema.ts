@@ -98,6 +98,32 @@ const TasksSection = section(
   TASK_DEFAULTS,
 );
 
+const SpendingSection = section({
+  paid: Type.Array(
+    Type.String({
+      pattern: "^\\s*[^\\s/*,\"'`‘-‟«»]+(\\s*/\\s*[^\\s*,\"'`‘-‟«»]+)?\\s*$",
+      expected: "one provider, or one model as provider/id",
+    }),
+    {
+      description: "Providers, or single models, that bill by the token.",
+      expected: "a list of providers or models",
+    },
+  ),
+  max_usd_per_day: Type.Number({
+    minimum: 0,
+    description: "On those and on a plan's paid overage, all tasks together, in any 24 hours.",
+    expected: "a number of dollars, without quotes or a $",
+  }),
+  reserve: Type.Record(
+    Type.String(),
+    Type.Number({ minimum: 0, maximum: 100, expected: "a percentage from 0 to 100, without quotes or a %" }),
+    {
+      description: "For a provider, the percentage of its week that tasks leave for you. It shrinks to 0 at the reset.",
+      expected: "a map of providers to percentages",
+    },
+  ),
+});
+
 const CompactionSection = section(
   {
     mode: Type.Union([Type.Literal("off"), Type.Literal("hint"), Type.Literal("auto")], {
@@ -164,6 +190,7 @@ export const PolicyFile = section({
   fallback: FallbackSection,
   alerts: AlertsSection,
   tasks: TasksSection,
+  spending: SpendingSection,
   compaction: CompactionSection,
   panel: PanelSection,
 });

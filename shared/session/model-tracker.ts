@@ -1,10 +1,12 @@
 // Follows a session's model. Extensions read it here, subscribe to its changes, and move the session only through this.
+
 import { findModel, liveModel, logsSwitches } from "../hosts/branch.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Context, Handler, Mover } from "../hosts/types.ts";
 import { nameOf } from "../models.ts";
 import { processState } from "../process-state.ts";
 import { claimAssignment, launchModel } from "../task/assignment.ts";
+import { readLaunch } from "../task/launch.ts";
 import { afterChange, type ModelChange, type SessionModel } from "./model.ts";
 import { primaryAtOpening } from "./opening.ts";
 import type { FollowedPolicy } from "./policy.ts";
@@ -21,6 +23,11 @@ interface Handover {
   session: string;
   model: SessionModel;
   thinking?: { wanted: string; left: string };
+}
+
+function wasLaunchedOnClass(): boolean {
+  const { task } = claimAssignment();
+  return task !== undefined && readLaunch(task)?.className !== undefined;
 }
 
 export function trackModel({ models, onRequest, onUnload }: Host, policy: FollowedPolicy): ModelTracker {
@@ -70,7 +77,13 @@ export function trackModel({ models, onRequest, onUnload }: Host, policy: Follow
     onUnload(() => handovers.set(sessionManager, { session: sessionManager.getSessionId(), model, thinking }));
     if (earlier?.session !== sessionManager.getSessionId() || earlier.model.live !== liveModel(ctx)) return false;
     ({ model, thinking } = earlier);
-    apply(ctx, { type: "opened", live: model.live, primary: model.primary, by: model.cause });
+    apply(ctx, {
+      type: "opened",
+      live: model.live,
+      primary: model.primary,
+      by: model.cause,
+      followsClass: model.followsClass,
+    });
     return true;
   }
 
@@ -85,7 +98,8 @@ export function trackModel({ models, onRequest, onUnload }: Host, policy: Follow
     displacedAt = undefined;
     // Pi builds its extensions again for each session, and the launch outlives that.
     model = { ...model, asked: launchModel(primary ?? live) };
-    apply(ctx, { type: "opened", live, primary, by: standIn || tasks ? "router" : "other" });
+    const followsClass = !opening.asItIs && wasLaunchedOnClass();
+    apply(ctx, { type: "opened", live, primary, by: standIn || tasks ? "router" : "other", followsClass });
     if (!standIn) remember(ctx);
   });
   models.onSwitch(switched);

@@ -7,6 +7,8 @@ export type Signal =
   | { type: "outage"; kind?: string; reason: string; until?: number; mayNeedPerson?: boolean }
   | { type: "waiting"; until: number }
   | { type: "woke" }
+  /** The router is about to move the session, though nothing has just failed. */
+  | { type: "moving"; why: string }
   /** The run was aborted during a wait. The host may still end it on the error from before. */
   | { type: "wait-cancelled" }
   /** A request failed, which may yet be recovered from. */

@@ -16,13 +16,22 @@ export const Used = Type.Object({
   ms: Type.Number(),
   replies: Type.Number(),
   tokens: Type.Number(),
+  /** At the host's list prices. */
   cost: Type.Number(),
+  /** The part of that which was billed, and not covered by a plan. */
+  paid: Type.Optional(Type.Number()),
 });
 export type Used = Static<typeof Used>;
 export const UNUSED: Used = { ms: 0, replies: 0, tokens: 0, cost: 0 };
 
 export function sumOf(a: Used, b: Used): Used {
-  return { ms: a.ms + b.ms, replies: a.replies + b.replies, tokens: a.tokens + b.tokens, cost: a.cost + b.cost };
+  return {
+    ms: a.ms + b.ms,
+    replies: a.replies + b.replies,
+    tokens: a.tokens + b.tokens,
+    cost: a.cost + b.cost,
+    paid: (a.paid ?? 0) + (b.paid ?? 0),
+  };
 }
 
 const HistoryEvent = Type.Object({

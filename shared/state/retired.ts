@@ -1,6 +1,8 @@
 // retired/<tasks, launches or panels>/<name>@<epoch ms>/: a folder as it was when it was retired.
+
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { vacate } from "./occupants.ts";
 import { guardedLaunchPath, launchPath, statePath } from "./paths.ts";
 import { listFolder } from "./read.ts";
 import { makeFolder } from "./write.ts";
@@ -42,6 +44,7 @@ export function shelve(shelf: Shelf, name: string): string {
   const folder = statePath("retired", shelf, `${name}@${Date.now()}`);
   if (shelf === "tasks") moveIfThere(launchPath(name), launchOf(folder));
   if (shelf === "tasks") moveIfThere(guardedLaunchPath(name), guardedLaunchPath(basename(folder)));
+  if (shelf === "tasks") vacate(name);
   move(statePath(shelf, name), folder);
   return folder;
 }

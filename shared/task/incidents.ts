@@ -4,7 +4,17 @@ import { hasGivenUp } from "./restart.ts";
 import { hasLeft, type TaskState } from "./state.ts";
 
 export type IncidentEvent =
-  "failed" | "dead" | "gave_up" | "blocked" | "stalled" | "waiting" | "unknown" | "substituted" | "policy" | "session";
+  | "failed"
+  | "dead"
+  | "gave_up"
+  | "blocked"
+  | "stalled"
+  | "waiting"
+  | "spending"
+  | "unknown"
+  | "substituted"
+  | "policy"
+  | "session";
 
 export interface Incident {
   event: IncidentEvent;
@@ -30,6 +40,7 @@ export function workIncident(state: TaskState, label: Label, uptimeMs: number): 
   if (label === "unknown") return incident("unknown", owner.id.start);
   if (label === "blocked") return incident("blocked", since);
   if (label === "stalled") return incident("stalled", progress.at);
+  if (outage?.isAtSpendingCap) return incident("spending", outage.sinceUptimeMs);
   const isLong = outage?.mayNeedPerson && isPastQuiet(state, outage.sinceUptimeMs, uptimeMs);
   return isLong ? incident("waiting", outage.sinceUptimeMs) : undefined;
 }

@@ -47,6 +47,8 @@ const Launch = Type.Object({
   recordFile: Type.Optional(Path),
   /** The words that come before the host. */
   wrapper: Type.Optional(Type.Array(Type.String())),
+  /** Of `--class`. Each start then chooses its model. */
+  className: Type.Optional(Type.String()),
   /** The shell command of `--verify`. */
   check: Type.Optional(Type.String()),
   /** Those of the two that held a credential, and so were not stored. */

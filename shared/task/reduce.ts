@@ -162,6 +162,7 @@ function waiting(state: TaskState, event: Waiting, clock: Clock): TaskState {
     className,
     sinceUptimeMs: state.outage?.sinceUptimeMs ?? clock.uptimeMs,
     mayNeedPerson: event.mayNeedPerson || state.outage?.mayNeedPerson === true,
+    isAtSpendingCap: kind === "spending_cap" || undefined,
   };
   const untilUptimeMs = clock.uptimeMs + until - clock.at;
   return withWork({ ...state, outage }, { is: "waiting", until, untilUptimeMs, kind, reason }, "wait", clock);

@@ -40,7 +40,7 @@ export function withUsageCounted(state: TaskState, event: TaskEvent, clock: Cloc
   if (event.type !== "used" && (!spent.unlogged || work.is === "running")) return state;
   const { sinceUptimeMs = clock.uptimeMs } = spent.unlogged ?? {};
   const isDue = work.is !== "running" || clock.uptimeMs - sinceUptimeMs > LOG_EVERY_MS;
-  const usd = spent.usd + (event.type === "used" ? event.used.cost : 0);
+  const { cost, paid = 0 } = event.type === "used" ? event.used : UNUSED;
   const unlogged = isDue ? undefined : { sinceUptimeMs, byModel: unloggedWith(spent, event) };
-  return { ...state, spent: { ...spent, usd, unlogged } };
+  return { ...state, spent: { ...spent, usd: spent.usd + cost, paidUsd: (spent.paidUsd ?? 0) + paid, unlogged } };
 }

@@ -108,6 +108,8 @@ const Check = Type.Object({
 /** Over all of a task's runs. */
 const Spent = Type.Object({
   usd: Type.Number(),
+  /** The part of that which was billed, and not covered by a plan. */
+  paidUsd: Type.Optional(Type.Number()),
   /** Without queues and waits, and without the present stretch of work. */
   workedMs: Type.Number(),
   workingSinceUptimeMs: Type.Optional(Type.Number()),
@@ -132,7 +134,12 @@ const TaskState = Type.Object({
   isBlocked: Type.Boolean(),
   /** From a wait for the class until the next answer, across the probes in between. */
   outage: Type.Optional(
-    Type.Object({ className: Type.String(), sinceUptimeMs: Type.Number(), mayNeedPerson: Type.Boolean() }),
+    Type.Object({
+      className: Type.String(),
+      sinceUptimeMs: Type.Number(),
+      mayNeedPerson: Type.Boolean(),
+      isAtSpendingCap: Type.Optional(Type.Boolean()),
+    }),
   ),
   /** The processes of the tool calls that are in flight. */
   toolProcesses: Type.Array(ProcessId),

@@ -1,13 +1,14 @@
 // Deletes what would otherwise pile up with the weeks.
+
 import { rmSync, statSync } from "node:fs";
 import { isSafeName, recordPath, statePath, taskPath } from "../state/paths.ts";
+import { DAY_MS, deleteOldPayments } from "../state/payments.ts";
 import { presenceOf } from "../state/processes.ts";
 import { attempt, listFolder } from "../state/read.ts";
 import { deleteExpired, KEPT_DAYS } from "../state/retired.ts";
 import { TIMER_NAMESPACES } from "../state/timer.ts";
 import { readTaskState } from "./store.ts";
 
-const DAY_MS = 86_400_000;
 /** A session with no task name removes its own folder, unless it is killed. */
 const UNNAMED_DAYS = 7;
 
@@ -22,6 +23,7 @@ function isDeadAndUnnamed(name: string): boolean {
 
 export function deleteOldFiles(now: number): void {
   deleteExpired(now);
+  deleteOldPayments(now);
   const old = listFolder(statePath("tasks")).filter(
     (name) => isSafeName(name) && isOlder(recordPath(name), UNNAMED_DAYS, now),
   );

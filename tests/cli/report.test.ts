@@ -17,7 +17,7 @@ test.each(HOSTS)(
     rig.script(A, { text: "\x1b[2J\x1b]0;owned\x07I looked around.\nShall I proceed?", inputTokens: 100_000 });
     await runTask(rig, host);
     expect((await rig.cli(["report"])).stdout).toMatch(
-      /\nt +ended +- +\d+s +\$0\.10 +"I looked around\. Shall I proceed\?"\n\nTotal: \d+s and \$0\.10 for 1 ended/,
+      /\nt +ended +- +\d+s +\$0\.10 +\$0\.00 +"I looked around\. Shall I proceed\?"\n\nTotal: \d+s and \$0\.10 for 1 ended/,
     );
     const holders = Object.entries(snapshot(rig.state())).filter(([, text]) =>
       Buffer.from(text, "base64").includes("proceed"),

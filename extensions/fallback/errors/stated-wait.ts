@@ -25,7 +25,7 @@ function momentOf(text: string): number {
 }
 
 /** Reads any form that a reset takes: seconds from now, an epoch time, a duration or a date. */
-function resetOf(value: string, now: number): number {
+export function resetOf(value: string, now: number): number {
   const text = value.trim();
   if (new RegExp(`^${DURATION}$`, "i").test(text)) return now + durationMs(text);
   if (!/^[\d.]+$/.test(text)) return momentOf(text);

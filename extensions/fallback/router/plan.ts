@@ -1,4 +1,5 @@
 // What to do after a failure. Pure: the same outage and candidates always give the same step.
+import type { Hold } from "../../../shared/choice/rank.ts";
 import { splitName } from "../../../shared/models.ts";
 import type { Policy } from "../../../shared/policy/load.ts";
 import { deservesRetry, type Failure } from "../errors/failure.ts";
@@ -23,6 +24,10 @@ export interface Candidate {
   cooldownKind?: string;
   /** The end of a wait that its provider asked of us before this outage. */
   pausedUntil?: number;
+  /** These three are the ranking's. */
+  isPaid?: boolean;
+  hold?: Hold;
+  why?: string;
 }
 
 /** Everything that has failed since the last answer. */
@@ -42,7 +47,7 @@ export const CALM: Outage = { failed: {}, hops: 0, waits: 0, waitedMs: 0 };
 
 export type Step =
   | { action: "ask"; model: string }
-  | { action: "wait"; ms: number; models: string[]; budgetMs: number; outageMs: number }
+  | { action: "wait"; ms: number; models: string[]; budgetMs: number; outageMs: number; hold?: Hold }
   /** `error` is the one to report, if that is not the latest. */
   | { action: "stop"; why: string; resetAt?: number; error?: string };
 
@@ -90,14 +95,7 @@ function isOnSpentAccount(model: string, candidates: Candidate[], failed: Outage
   );
 }
 
-/** `candidates` are in order of preference, the primary first; `live` is the one that the session is on. */
-export function planAfterFailure(
-  outage: Outage,
-  live: string,
-  candidates: Candidate[],
-  limits: Limits,
-  now: number,
-): Step {
+function planAmongFree(outage: Outage, live: string, candidates: Candidate[], limits: Limits, now: number): Step {
   const isOnRoute = candidates.some(({ model }) => model === live);
   if (isOnRoute && outage.waits === 0 && outage.failed[live]?.spent === false) return { action: "ask", model: live };
 
@@ -117,8 +115,9 @@ export function planAfterFailure(
     );
   });
   // A cooldown is advice: it moves a model back, and never rules it out.
-  const penalty = ({ model, fits, cooldownKind }: Candidate): number =>
-    4 * Number(!fits()) +
+  const penalty = ({ model, fits, cooldownKind, isPaid = false }: Candidate): number =>
+    8 * Number(!fits()) +
+    2.5 * Number(isPaid) +
     2 * Number(isOnSpentAccount(model, candidates, outage.failed)) +
     Number(Boolean(cooldownKind));
   const open = candidates.filter(({ fits }, index) => !lastWords[index]?.spent && (!roomIsComing || fits()));
@@ -149,15 +148,54 @@ export function planAfterFailure(
   };
 }
 
-/** The model for a request that follows no failure. A stand-in that works is kept over a better one, for its cache. */
-export function planRequest(primary: string, live: string, candidates: Candidate[]): Step {
-  const rank = ({ model }: Candidate): number =>
-    model === primary ? 0 : model === live ? 1 : 2 + Number(isOnSpentAccount(model, candidates));
-  const order = candidates.toSorted((a, b) => rank(a) - rank(b));
+/** `candidates` are in the ranking's order; `live` is the one that the session is on. */
+export function planAfterFailure(
+  outage: Outage,
+  live: string,
+  candidates: Candidate[],
+  limits: Limits,
+  now: number,
+): Step {
+  const step = planAmongFree(
+    outage,
+    live,
+    candidates.filter(({ hold }) => !hold),
+    limits,
+    now,
+  );
+  const holds = candidates.flatMap(({ hold }) => hold ?? []);
+  const hold = holds.find(({ kind }) => kind === "spending_cap") ?? holds.find(({ until }) => until) ?? holds[0];
+  if (!hold || step.action === "ask") return step;
+  if (step.action === "wait") return hold.until ? { ...step, hold } : step;
+  if (!hold.until) return { ...step, why: `${step.why}; ${hold.reason}` };
+
+  const budgetMs = limits.max_wait_seconds * 1000 - outage.waitedMs;
+  const resetAt = Math.min(step.resetAt ?? hold.until, ...holds.flatMap(({ until }) => until ?? []));
+  if (budgetMs < SHORTEST_WAIT_MS)
+    return { action: "stop", why: hold.reason, resetAt, error: `evenkeel: ${hold.reason}` };
+  return {
+    action: "wait",
+    ms: Math.max(SHORTEST_WAIT_MS, resetAt - now),
+    models: [],
+    budgetMs,
+    outageMs: outage.waitedMs,
+    hold,
+  };
+}
+
+/** The model for a request that follows no failure. Undefined if every one is held. */
+export function planRequest(primary: string, live: string, candidates: Candidate[]): Step | undefined {
+  const free = candidates.filter(({ hold }) => !hold);
+  if (free.length === 0 && candidates.length > 0) return undefined;
+  const isDoubtful = (model: string): boolean => model !== primary && model !== live && isOnSpentAccount(model, free);
+  const penalty = ({ model, isPaid = false }: Candidate): number => 2 * Number(isPaid) + Number(isDoubtful(model));
+  const order = free.toSorted((a, b) => penalty(a) - penalty(b));
   const best =
     order.find(({ model, cooldownKind, fits }) => !cooldownKind && (model === live || fits())) ??
     // A cooldown never stops a session from trying.
     order.find(({ pausedUntil, fits }) => !pausedUntil && fits());
+  // A model that asked us to pause is not asked only because another is held.
+  if (!best && free.length < candidates.length) return undefined;
   const model = (best ?? order.find(({ model }) => model === live) ?? order[0])?.model;
   return model ? { action: "ask", model } : { action: "stop", why: "the host can use no model of the session's class" };
 }

@@ -30,7 +30,7 @@ export type RouterEvent =
 export interface World {
   primary: string;
   live: string;
-  /** The models of the route that the host can use, in its order. */
+  /** The models of the route that the host can use, in the ranking's order. */
   candidates: Candidate[];
   limits: Limits;
   now: number;
@@ -95,14 +95,19 @@ function afterFailed(state: Routing, model: string, failure: Failure, world: Wor
 
 /** Since the last step, the policy may have changed, or something else may have moved the session. */
 function isStillWanted({ failed }: Outage, { live, candidates }: World): boolean {
-  return !failed[live]?.spent && candidates.some(({ model }) => model === live);
+  return !failed[live]?.spent && candidates.some(({ model, hold }) => model === live && !hold);
+}
+
+function planWhileServing(world: World): Decision {
+  const step = planRequest(world.primary, world.live, world.candidates);
+  return step ? { state: SERVING, step } : plan(CALM, world);
 }
 
 export function decide(state: Routing, event: RouterEvent, world: World): Decision {
   const stay: Decision = { state, step: { action: "ask", model: world.live } };
   switch (event.type) {
     case "request":
-      if (state.is === "serving") return { state, step: planRequest(world.primary, world.live, world.candidates) };
+      if (state.is === "serving") return planWhileServing(world);
       if (state.is === "chosen") return world.live === world.primary ? stay : decide(SERVING, event, world);
       return isStillWanted(state.outage, world) ? stay : plan(state.outage, world);
     case "failed":

@@ -16,7 +16,11 @@ export function runtimeOf({ modelRegistry }: PiContext): Runtime | undefined {
 }
 
 /** For as long as the session lasts. */
-export function wrapPiRequests({ onUnload }: PiHost, ctx: PiContext, wrap: (send: PiSend) => PiSend): void {
+export function wrapPiRequests(
+  { onUnload }: Pick<PiHost, "onUnload">,
+  ctx: PiContext,
+  wrap: (send: PiSend) => PiSend,
+): void {
   const runtime = runtimeOf(ctx);
   if (runtime) onUnload(wrapMethod(runtime, "streamSimple", wrap));
 }

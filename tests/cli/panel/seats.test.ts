@@ -8,6 +8,7 @@ function lineup(policy: object, down: string[] = []) {
   const availability = {
     policy: { classes: {}, panel: {}, ...policy },
     defaultHost: "pi",
+    ranked: (members) => members,
     isReady: ({ model }) => !down.includes(model),
   };
   return Object.values(chooseLineup(availability, false));

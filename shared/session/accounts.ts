@@ -1,9 +1,10 @@
-import { findModel } from "../../shared/hosts/branch.ts";
-import type { Context } from "../../shared/hosts/types.ts";
-import { keyOf, splitName } from "../../shared/models.ts";
-import { processState } from "../../shared/process-state.ts";
-import { keyFor } from "../../shared/session/errors.ts";
-import { attempt, isObject } from "../../shared/state/read.ts";
+// Which account a session has with each provider, as a short fingerprint of its key.
+import { findModel } from "../hosts/branch.ts";
+import type { Context } from "../hosts/types.ts";
+import { providerOf } from "../models.ts";
+import { processState } from "../process-state.ts";
+import { attempt, isObject } from "../state/read.ts";
+import { keyFor } from "./errors.ts";
 
 const FINGERPRINT_CHARS = 8;
 /** Asking may run a command or refresh a login. */
@@ -20,11 +21,11 @@ function identityIn(key: string): string {
 }
 
 export function accountFor(model: string): string | undefined {
-  return known.get(splitName(keyOf(model)).provider)?.account;
+  return known.get(providerOf(model))?.account;
 }
 
 export async function learnAccount(ctx: Context, model: string, { fresh = false } = {}): Promise<void> {
-  const provider = splitName(keyOf(model)).provider;
+  const provider = providerOf(model);
   if (!fresh && performance.now() - (known.get(provider)?.at ?? Number.NEGATIVE_INFINITY) < REMEMBERED_MS) return;
   const key = await keyFor(ctx, findModel(ctx, model)?.provider ?? provider);
   // For AWS's own credentials, the hosts have only a placeholder.
