@@ -1,7 +1,11 @@
 import { defineConfig } from "vitest/config";
 
 /** These start no host. */
-const pure = ["tests/shared/*.test.ts", "tests/**/{decisions,seats}.test.ts"];
+const pure = [
+  "tests/shared/*.test.ts",
+  "tests/**/{decisions,seats}.test.ts",
+  "tests/extensions/fallback/quota.test.ts",
+];
 /** Installs, drills, crashes, fleets, long waits and every provider's protocol. */
 const slow = [
   "tests/{slow,providers}/*.test.ts",

@@ -61,6 +61,8 @@ export interface LabModel {
   contextWindow?: number;
   reasoning?: boolean;
   input?: string[];
+  /** Dollars for a million tokens of each kind. */
+  cost?: Record<string, number>;
   keyless?: boolean;
   /** Its thinking controls are left unsaid, as most users leave them, so omp probes it before its first request. */
   probed?: boolean;

@@ -10,9 +10,9 @@ const MOST_PROMPTS = 10_000;
 /** Begins the prompts that evenkeel itself gives. */
 export const OUR_MARK = "[evenkeel]";
 
-/** A host that is told to stop gives each call that it cuts short an error for a result. */
+/** A host that is told to stop gives each call that it cuts short an error for a result, and so does omp on reopening. */
 const CUT_SHORT =
-  /^(\[(aborted|cancelled)\]|\[?(Command|Operation|Tool execution was) (aborted|cancelled)|\[?Tool was not executed)/m;
+  /^(\[(aborted|cancelled)\]|\[?(Command|Operation|Tool execution was) (aborted|cancelled)|\[?Tool was not executed|Previous OMP process exited)/m;
 
 export interface Conversation {
   /** What it ends with: the model's answer, the results of its calls, or something that still wants a reply. */

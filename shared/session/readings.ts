@@ -57,11 +57,9 @@ export function noteNews(ctx: Context, model: string, news: News): void {
   if (news.windows.length === 0 && news.isOverage === undefined) return;
   const provider = providerOf(model);
   unshared.set(provider, [...(unshared.get(provider) ?? []), { news, model, at: Date.now() }].slice(-MOST_UNSHARED));
-  setImmediate(() =>
-    learnAccount(ctx, model).then(
-      () => share(model),
-      () => undefined,
-    ),
+  learnAccount(ctx, model).then(
+    () => setImmediate(share, model),
+    () => undefined,
   );
 }
 

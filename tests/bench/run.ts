@@ -1,4 +1,5 @@
 // npm run bench -- [SECTION]... [CORPUS.jsonl]
+
 import { cpus } from "node:os";
 import { hostCommand } from "../../cli/installed.ts";
 import { root } from "../support/rig.ts";
@@ -8,10 +9,12 @@ import { decisions, failover, longChaos } from "./failover.ts";
 import { startup } from "./host-cost.ts";
 import { hopInMidRun, longSession } from "./long-session.ts";
 import { night } from "./night.ts";
+import { quota } from "./quota.ts";
 
 const SECTIONS = {
   night,
   failover,
+  quota,
   decisions,
   chaos: longChaos,
   startup,

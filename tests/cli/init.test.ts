@@ -68,6 +68,11 @@ test("on a terminal, init asks for equals, an alert command and the hosts", asyn
     await terminal.key("C-u");
   }
   await terminal.key("Enter");
+  await terminal.shows("Which providers bill", 60_000);
+  await terminal.key("Space");
+  await terminal.key("Enter");
+  await terminal.shows("How many dollars");
+  await terminal.type("$20");
   await terminal.shows("Which command");
   await terminal.type("cat > told");
   await terminal.shows("into omp");
@@ -78,6 +83,7 @@ test("on a terminal, init asks for equals, an alert command and the hosts", asyn
   expect(await terminal.screen()).not.toContain("not installed in pi");
   expect(parse(rig.read(POLICY))).toEqual({
     classes: { strong: [C, A] },
+    spending: { paid: ["a"], max_usd_per_day: 20 },
     alerts: { command: ["sh", "-c", "cat > told"] },
   });
   expect(rig.read("home/.config/evenkeel/told")).toContain("test");

@@ -282,6 +282,7 @@ test("a task's time leaves out its waits, and what follows the last sign of life
   task.report({ type: "waiting", until: task.clock.at + 30 * MINUTE, className: "c", mayNeedPerson: false });
   task.pass(30 * MINUTE).report({ type: "wait-over" });
   task.pass(2 * MINUTE).report({ type: "progress", activity: "model", agoMs: 0 });
+  task.isAlive = false;
   expect(task.pass(600 * MINUTE).timer().state.spent.workedMs).toBe(3 * MINUTE);
 });
 

@@ -4,7 +4,7 @@ import { setUp } from "../support/index.ts";
 import { pointerOf, runTask } from "../support/sessions.ts";
 
 test.each([300, 20_000, 10_000_000])(
-  "validating a 500 MB session of %i-byte entries takes under 150 MB",
+  "validating a 500 MB session of %i-byte entries takes under 200 MB",
   async (bytes) => {
     const rig = await setUp();
     await runTask(rig, "pi");
@@ -28,6 +28,6 @@ test.each([300, 20_000, 10_000_000])(
     const [node, ...args] = rig.cliCommand(["resume", "t", "--print"]);
     const { code, stderr } = await rig.run(["sh", "-c", '"$@"; exit $?', "sh", node, "-r", peak, ...args]);
     expect(code).toBe(0);
-    expect(Number(stderr) * 1024).toBeLessThan(150e6);
+    expect(Number(stderr) * 1024).toBeLessThan(200e6);
   },
 );

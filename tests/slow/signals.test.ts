@@ -36,6 +36,8 @@ test(`after ${SIGNALS} signals, no task has looked finished that was not, and no
   const hasLastAnswer = (task: string) => requestsOf(task).some((request) => promptsOf(request).includes("Sum up."));
   const stateOf = (task: string) =>
     attempt(() => JSON.parse(readFileSync(rig.state("tasks", task, "state.json"), "utf8")));
+  const sessionOf = (task: string) =>
+    readFileSync(JSON.parse(readFileSync(rig.state("tasks", task, "pointer.json"), "utf8")).file, "utf8");
   const wait = (check) => until(check, undefined, PATIENCE_MS);
   const start = (args: string[]) => rig.start(rig.cliCommand(args), { deadlineMs: PATIENCE_MS }).child.stdin.end();
   const met = new Set<string>();
@@ -71,7 +73,7 @@ test(`after ${SIGNALS} signals, no task has looked finished that was not, and no
     const { state, attention } = await statusOf(rig, task);
     met.add(state);
     if (state === "ended")
-      expect([rig.read(`work/${task}`), hasLastAnswer(task)], task).toEqual([allSteps(STEPS), true]);
+      expect([rig.read(`work/${task}`), hasLastAnswer(task)], sessionOf(task)).toEqual([allSteps(STEPS), true]);
     expect(state, `${task}: ${JSON.stringify(stateOf(task))}`).not.toBe("failed");
     if (state === "stopped") expect(attention).toBe(false);
     return state;
@@ -96,11 +98,10 @@ test(`after ${SIGNALS} signals, no task has looked finished that was not, and no
         PATIENCE_MS,
       );
       await expectTrue(task);
-      const { file } = JSON.parse(readFileSync(rig.state("tasks", task, "pointer.json"), "utf8"));
       const prompts = promptsOf(requestsOf(task).at(-1)).filter(
         (prompt) => prompt !== "carry on" && prompt !== OMPS_NOTICE,
       );
-      expect(prompts, `${task}: ${file}`).toEqual([`Do ${task}.`, "Sum up."]);
+      expect(prompts, sessionOf(task)).toEqual([`Do ${task}.`, "Sum up."]);
     }
   }
 

@@ -20,7 +20,7 @@ function windowOf({ scope, window, amount }: UsageLimit, { provider, fetchedAt }
 
 /** With several accounts at one provider, it cannot be told which is the session's. */
 async function reported({ modelRegistry }: OmpContext, provider: string): Promise<News | undefined> {
-  const all = await modelRegistry.authStorage.usage?.reports({ provider });
+  const all = await modelRegistry.authStorage.usage?.reports({ provider, background: true });
   const [report, another] = all?.filter((one) => one.provider === provider) ?? [];
   return report && !another ? { windows: report.limits.flatMap((limit) => windowOf(limit, report)) } : undefined;
 }

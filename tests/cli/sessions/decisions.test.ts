@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { endOfPrompt } from "../../../cli/sessions/conversation.ts";
+import { endOfPrompt, readConversation } from "../../../cli/sessions/conversation.ts";
 import { promptsIn, unsentPrompts } from "../../../cli/sessions/remaining.ts";
 import {
   joinArguments,
@@ -14,7 +14,7 @@ import { PROFILES } from "../../../shared/hosts/profiles.ts";
 import { storableArguments } from "../../../shared/hosts/storable.ts";
 import { withoutCredentials } from "../../../shared/task/launch.ts";
 import { root } from "../../support/rig.ts";
-import { holdsFor } from "../../support/unit.ts";
+import { holdsFor, scratch } from "../../support/unit.ts";
 
 const HELP = `FLAGS
       --max-cost=<value>   Stop at this cost, as --warn-cost <n> only warns
@@ -123,4 +123,17 @@ test.each([
   ["tool --secret /etc/passwd", false],
 ])("the wrapper `%s` holds a credential: %s", (line, holds) => {
   expect(withoutCredentials({ cwd: "/", wrapper: line.split(" ") }).wrapper === undefined).toBe(holds);
+});
+
+test("a call that omp has closed on reopening its session is still in doubt", () => {
+  const call = { type: "toolCall", id: "c", name: "bash", arguments: { command: "deploy" } };
+  const content = "Previous OMP process exited before this tool returned; its outcome is unknown.";
+  const messages = [
+    { role: "assistant", content: [call], stopReason: "toolUse" },
+    { role: "toolResult", toolCallId: "c", isError: true, content },
+  ];
+  const path = scratch({
+    "s.jsonl": messages.map((message) => `${JSON.stringify({ type: "message", message })}\n`).join(""),
+  });
+  expect(readConversation(path("s.jsonl")).openCalls).toEqual([call]);
 });

@@ -52,13 +52,16 @@ export const RESPONSES: Wire = {
 };
 
 /** Codex tries a WebSocket first, and SSE if that is answered with 426. */
-export function serveWebSockets({ server, answer }: Provider, accept: boolean) {
+export function serveWebSockets({ server, answer }: Provider, accept: boolean, firstFrame?: object) {
   const sockets = new WebSocketServer({ noServer: true });
   server.on("upgrade", (request, socket, head) => {
     socket.on("error", () => undefined);
     if (!accept) return void socket.end("HTTP/1.1 426 Upgrade Required\r\nconnection: close\r\n\r\n");
     sockets.handleUpgrade(request, socket, head, (ws) =>
-      ws.on("message", (body) => answer(request, body, outletOf(ws))),
+      ws.on("message", (body) => {
+        if (firstFrame) ws.send(JSON.stringify(firstFrame));
+        answer(request, body, outletOf(ws));
+      }),
     );
   });
 }
