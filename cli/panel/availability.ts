@@ -1,16 +1,18 @@
 // Who could be seated on this machine, now.
 
+import type { Ranked } from "../../shared/choice/rank.ts";
 import type { Policy } from "../../shared/policy/load.ts";
-import { activeCooldown } from "../../shared/state/cooldown.ts";
 import { rankNow } from "../fleet/ranking.ts";
 import { hostCommand } from "../installed.ts";
 import type { Availability } from "./seats.ts";
 
 export function availabilityOf(policy: Policy): Availability {
+  const ranking = (models: string[]): Ranked[] => rankNow(models, policy, { role: "attended" });
   return {
     policy,
     defaultHost: hostCommand("pi") || !hostCommand("omp") ? "pi" : "omp",
-    ranked: (members) => rankNow(members, policy, { role: "attended" }).map(({ model }) => model),
-    isReady: ({ host, model }) => hostCommand(host) !== undefined && !activeCooldown(model, Date.now()),
+    ranked: (members) => ranking(members).map(({ model }) => model),
+    isReady: ({ host, model }) =>
+      hostCommand(host) !== undefined && ranking([model]).every(({ isCooling, hold }) => !isCooling && !hold),
   };
 }

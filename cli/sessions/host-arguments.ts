@@ -21,22 +21,27 @@ import { printable } from "../../shared/text/text.ts";
 import { Refusal } from "../command.ts";
 import { requiredCommand } from "./launch.ts";
 
-const HELP_DEADLINE_MS = 60_000;
+const ANSWER_DEADLINE_MS = 60_000;
 
 type HostProgram = Pick<Launch, "host" | "program" | "env" | "wrapper" | "cwd">;
 
-function askForHelp(launch: HostProgram): string {
+/** Undefined if the host fails. */
+export function outputOfHost(launch: HostProgram, question: string[]): string | undefined {
   const [program = "", ...args] = requiredCommand(launch);
   // In no project's folder, since a host may load the project's extensions to list their options.
   // A wrapper's own words may be relative to the task's.
   const options = {
     cwd: launch.wrapper ? launch.cwd : "/",
     env: { ...process.env, ...launch.env },
-    timeout: HELP_DEADLINE_MS,
+    timeout: ANSWER_DEADLINE_MS,
   };
-  const help = attempt(() =>
-    execFileSync(program, [...args, "--help"], { ...options, encoding: "utf8", stdio: "pipe" }),
+  return attempt(() =>
+    execFileSync(program, [...args, ...question], { ...options, encoding: "utf8", stdio: "pipe", maxBuffer: 64 << 20 }),
   );
+}
+
+function askForHelp(launch: HostProgram): string {
+  const help = outputOfHost(launch, ["--help"]);
   if (!help) throw new Refusal(1, `\`${launch.host} --help\` failed, so its options cannot be told from its prompts`);
   return printable(help);
 }

@@ -58,7 +58,8 @@ export interface FailoverSubject {
 }
 
 export interface Failover {
-  beforeRequest(ctx: Context, signal?: AbortSignal): Promise<Verdict>;
+  /** If it `isEarly`, the request is not due yet, so a wait for a hold is left until it is. */
+  beforeRequest(ctx: Context, signal?: AbortSignal, isEarly?: boolean): Promise<Verdict>;
   afterFailure(ctx: Context, model: string, reported: Reported, signal?: AbortSignal): Promise<Verdict>;
   /** The host is ending the run. True if that is for an overflow, and the next request can go to an equal instead. */
   giveUpOnCompaction(ctx: Context): boolean;
@@ -155,8 +156,11 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   ): Promise<RouterEvent> {
     const began = performance.now();
     const { hold } = step;
-    const { kind, reason = "" } = hold ?? failure ?? {};
-    const { mayNeedPerson } = failure ?? {};
+    const kind = (hold ?? failure)?.kind;
+    // A hold turns what would have stopped the run, such as a bad key, into a wait.
+    const wouldStop = hold !== undefined && failure !== undefined && !KINDS[failure.kind].heals;
+    const reason = wouldStop ? `${failure.reason}; ${hold.reason}` : ((hold ?? failure)?.reason ?? "");
+    const mayNeedPerson = wouldStop || failure?.mayNeedPerson;
     tell({ type: "outage", kind, reason, mayNeedPerson });
     if (waitsSoFar() === 0)
       notify(ctx, `no model is ready (${reason}); waiting, reset ${fromNow(Date.now() + step.ms)}`, "warning");
@@ -215,7 +219,13 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     return cooldownInForce(primary, Date.now()) ? "no equal is ready" : "its cooldown is over";
   }
 
-  async function follow(ctx: Context, first: RouterEvent, signal: AbortSignal | undefined): Promise<Verdict> {
+  async function follow(
+    ctx: Context,
+    first: RouterEvent,
+    signal: AbortSignal | undefined,
+    isEarly = false,
+  ): Promise<Verdict> {
+    const onlyMoves = isEarly && state.is === "serving";
     let failure = first.type === "failed" ? first.failure : undefined;
     const refused = new Set<string>();
     const probedByAnother = new Set<string>();
@@ -237,6 +247,10 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
         await moveTo(ctx, primary, kind === "network" ? "every route is unreachable" : "no equal took the request");
       }
       if (!step) return LEAVE;
+      if (onlyMoves && step.action !== "ask") {
+        consult({ type: "ended" });
+        return LEAVE;
+      }
       if (step.action === "stop") return stop(ctx, step, failure?.text);
       if (step.action === "wait") {
         event = await wait(ctx, step, failure, signal);
@@ -270,14 +284,14 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   }
 
   return {
-    async beforeRequest(ctx, signal) {
+    async beforeRequest(ctx, signal, isEarly) {
       const failed = unmended;
       unmended = undefined;
       if (failed) return follow(ctx, failed, signal);
       const [primary = ""] = route();
       await learnAccounts(ctx, [primary]);
       if (roleOf(ctx) !== "owner") await learnAccountsWithReadings(ctx, [primary]);
-      return isWell(ctx, primary) ? SEND : follow(ctx, { type: "request" }, signal);
+      return isWell(ctx, primary) ? SEND : follow(ctx, { type: "request" }, signal, isEarly);
     },
     afterFailure(ctx, model, reported, signal) {
       const conversation = quotableConversation(ctx);

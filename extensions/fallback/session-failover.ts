@@ -65,16 +65,15 @@ export function createSessionFailover(
   });
   const handlesFailures = (): boolean => policy.current().fallback.enabled && route() !== undefined;
 
-  async function beforeRequest(ctx: Context, signal?: AbortSignal): Promise<Verdict> {
+  async function beforeRequest(ctx: Context, signal?: AbortSignal, isEarly?: boolean): Promise<Verdict> {
     await policy.refresh(ctx);
     const { max_usd_per_day, reserve } = policy.current().spending;
     const boundsSpending = max_usd_per_day !== undefined || Object.keys(reserve).length > 0;
     // An edit of the policy may have left a stand-in with no class. The bounds on spending hold without one too.
-    const isOurs =
-      route() ||
-      sessionModel.current().cause === "router" ||
-      (boundsSpending && usableModel(ctx, liveModel(ctx) ?? "") && sessionModel.current().cause === "user");
-    return isOurs ? failover.beforeRequest(ctx, signal) : LEAVE;
+    const { cause, live = "" } = sessionModel.current();
+    const isBounded = boundsSpending && cause === "user" && usableModel(ctx, live);
+    const isOurs = route() || cause === "router" || isBounded;
+    return isOurs ? failover.beforeRequest(ctx, signal, isEarly) : LEAVE;
   }
 
   sessionModel.subscribe((_, { type, by }) => type === "switched" && by === "user" && failover.interrupt("chosen"));
@@ -90,7 +89,7 @@ export function createSessionFailover(
       `the policy does not let ${sessionModel.current().live} stand in for ${sessionModel.current().primary}`,
     isMisplaced: (ctx) => sessionModel.current().cause === "other" || !usableModel(ctx, liveModel(ctx) ?? ""),
     async prepare(ctx, signal) {
-      if (route()?.some((model) => usableModel(ctx, model))) await beforeRequest(ctx, signal);
+      if (route()?.some((model) => usableModel(ctx, model))) await beforeRequest(ctx, signal, true);
     },
     async afterFailure(ctx, ...failure) {
       await policy.refresh(ctx);

@@ -39,6 +39,7 @@ export async function routeSummary<Reply>(
   const failover = createFailover(policy, {
     route: () => session.route() ?? [summary.model],
     live: () => live,
+    followsClass: () => sessionModel.current().followsClass === true,
     async moveTo(_, to, why) {
       if (to !== live && to !== sessionModel.current().live && policy.current().fallback.notify_on_fallback)
         notify(ctx, `the summary: ${live} → ${to} (${why})`, "warning");
@@ -59,6 +60,7 @@ export async function routeSummary<Reply>(
     }
     const askedAt = Date.now();
     const { reply, failure } = await ask(model);
+    if (!failure) announce(host.api, { type: "summarised", model: live });
     if (!failure && !signal?.aborted) failover.afterAnswer(live, askedAt);
     verdict = failure ? await failover.afterFailure(ctx, live, failure, signal) : LEAVE;
     if (verdict.is === "leave") return { reply };

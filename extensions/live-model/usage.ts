@@ -16,6 +16,8 @@ const UNNAMED_MODELS = "subagents and summaries";
 /** `afterUnnamedCost` follows each cost that no model is named for. */
 export function reportUsage({ host, policy, sessionModel }: Setup, account: Account, afterUnnamedCost: Handler): void {
   const unreported = new Map<string, Used>();
+  /** The model that wrote a summary whose cost is still to come. */
+  let summariser: string | undefined;
   let timer: NodeJS.Timeout | undefined;
   /** Where the next reply's time is counted from. Waits and dialogs are left out. */
   let countedTo = performance.now();
@@ -40,10 +42,14 @@ export function reportUsage({ host, policy, sessionModel }: Setup, account: Acco
 
   host.onRun(skipToNow);
   host.onActivity((_, { kind, isOver }) => kind === "dialog" && isOver && skipToNow());
-  listen(host, ({ type }) => type === "waiting" && skipToNow());
+  listen(host, (signal) => {
+    if (signal.type === "waiting") skipToNow();
+    if (signal.type === "summarised") summariser = signal.model;
+  });
   host.spending.onCost((ctx, { model, usd, tokens = 0 }) => {
     if (!(usd + tokens > 0)) return;
-    const charged = model ?? sessionModel.current().live ?? "";
+    const charged = model ?? summariser ?? sessionModel.current().live ?? "";
+    summariser = undefined;
     const paid = usd > 0 && account.hasTask() && isBilled(charged, policy.current()) ? usd : 0;
     if (paid > 0) tryWrite(ctx, () => addPayment(charged, paid, Date.now()));
     add(model ?? UNNAMED_MODELS, { cost: usd, paid, tokens });

@@ -96,6 +96,7 @@ export function advance(view: View, change: Change): View {
     case "waiting":
     case "woke":
     case "moving":
+    case "summarised":
       return view;
   }
 }

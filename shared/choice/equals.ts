@@ -68,21 +68,17 @@ export function equalOf(model: string, policy: Policy, asker: Asker, now: number
   const reserve = role === "headless" ? reserveHold(model, windows, policy.spending, now) : undefined;
   const isStale =
     (reserve ?? overage) && now - (overage?.at ?? Math.min(...windows.filter(isLong).map(({ at }) => at))) > STALE_MS;
-  const isRefreshing = isStale && asker.isHost && claimRefresh(providerOf(model), now);
+  const isCooling = asker.isCooling(model);
+  const isRefreshing = isStale && asker.isHost && !isCooling && claimRefresh(providerOf(model), now);
   const isListed = isListedAsPaid(model, policy.spending);
-  const isOnOverage = overage !== undefined && !isRefreshing;
   // A reading moves only a headless task off a model that works, or keeps it from its primary.
   const staysPut = role !== "headless" && (sameName(model, live) || sameName(model, primary));
-  return {
-    model,
-    windows,
-    sessions: 0,
-    isCooling: asker.isCooling(model),
-    isPaid: isListed ? !sameName(model, primary) : isOnOverage && !staysPut,
-    hold:
-      (isListed || overage ? paymentHold(model, policy, asker, now) : undefined) ??
-      (isRefreshing ? undefined : reserve),
-  };
+  const isPaid = isListed ? !sameName(model, primary) : overage !== undefined && !isRefreshing && !staysPut;
+  const cap = isListed || overage ? paymentHold(model, policy, asker, now) : undefined;
+  // A plan is free again at its own reset.
+  if (cap && overage && !isListed) cap.until = Math.min(cap.until ?? overage.until, overage.until);
+  const hold = cap ?? (isRefreshing ? undefined : reserve);
+  return { model, windows, sessions: 0, isCooling, isPaid, hold, reserve };
 }
 
 export function equalsOf(models: string[], policy: Policy, asker: Asker, now: number): Equal[] {

@@ -40,6 +40,6 @@ export function capHold(payments: Payment[], cap: number, now: number): Hold | u
 
 /** At a reserve, tasks wait rather than pay. */
 export function withoutPayingAroundReserves(equals: Equal[]): Equal[] {
-  const reserved = equals.find(({ hold, isPaid }) => hold?.kind === "reserve" && !isPaid)?.hold;
+  const reserved = equals.find(({ reserve, isPaid }) => reserve && !isPaid)?.reserve;
   return equals.map((equal) => (equal.isPaid && !equal.hold ? { ...equal, hold: reserved } : equal));
 }

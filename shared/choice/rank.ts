@@ -23,6 +23,8 @@ export interface Equal {
   /** It is to be asked only while no other can answer. */
   isPaid: boolean;
   hold?: Hold;
+  /** Its reserve, even while one request is let through to refresh the reading. */
+  reserve?: Hold;
 }
 
 export interface Wishes {

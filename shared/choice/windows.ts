@@ -22,7 +22,9 @@ export function windowsFor(model: string, reading: Reading | undefined, now: num
 
 export function overageFor(model: string, reading: Reading | undefined, now: number): Reading["overage"] {
   const { overage } = reading ?? {};
-  return overage && appliesTo(model, overage) && now < overage.until ? overage : undefined;
+  return overage && appliesTo(model, overage) && now < Math.min(overage.until, overage.at + OLDEST_MS)
+    ? overage
+    : undefined;
 }
 
 /** Such as "5h" or "7d", so that one window has one name, whoever reports it. */

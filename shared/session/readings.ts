@@ -7,7 +7,7 @@ import type { Policy } from "../policy/load.ts";
 import { processState } from "../process-state.ts";
 import { listReadings, type Reading, writeReading } from "../state/quota.ts";
 import { succeeds } from "../state/read.ts";
-import { accountFor, learnAccount } from "./accounts.ts";
+import { accountFor, hasUnsteadyAccount, learnAccount } from "./accounts.ts";
 
 interface Heard {
   news: News;
@@ -24,7 +24,8 @@ const unshared = processState("unshared-readings", () => new Map<string, Heard[]
 export function readingOf(model: string): Reading | undefined {
   const provider = providerOf(model);
   const account = accountFor(model);
-  const stored = account === undefined ? undefined : listReadings(provider).find((one) => one.account === account);
+  const all = account === undefined ? [] : listReadings(provider);
+  const stored = all.find((one) => one.account === account) ?? (hasUnsteadyAccount(model) ? all[0] : undefined);
   let reading = stored;
   for (const { news, model: of, at } of unshared.get(provider) ?? [])
     reading = withNews(

@@ -13,6 +13,8 @@ export type Signal =
   | { type: "wait-cancelled" }
   /** A request failed, which may yet be recovered from. */
   | { type: "failure"; kind: string; reason: string }
+  /** This model has written a summary, which the host will charge to no model. */
+  | { type: "summarised"; model: string }
   /** No model could write a summary, which is the real error of a run that needed one. */
   | { type: "summary-failed"; error: string }
   /** The run is being given up, and this is its real error. */

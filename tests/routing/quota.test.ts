@@ -71,7 +71,8 @@ describe.each(HOSTS)("on %s", (host) => {
   });
 
   test("a task on a class starts on the best, stays while it is warm, is no stand-in after a hop, and chooses again at a restart", async () => {
-    const rig = await setUp({ policy: { classes: ALL } });
+    // The host does not know the first, so it must not be launched on it.
+    const rig = await setUp({ policy: { classes: { strong: ["only/elsewhere", A, B, C] } } });
     await readPlans(rig, { [A]: { week: 0.9 }, [B]: { week: 0.1 }, [C]: { week: 0.5 } });
     rig.script(B, [withPlan(bash("true"), { week: 0.95 }), retryAfter(1)]);
     let during: object | undefined;
@@ -163,6 +164,19 @@ describe.each(HOSTS)("on %s", (host) => {
     await until(() => ["u", "v"].every((task) => rig.record(task).state === "ended"));
   });
 
+  test("a summary that a paid equal writes is paid for", async () => {
+    const rig = await setUp({ policy: { spending: { paid: [B] } } });
+    rig.configure(host, { compaction: { keepRecentTokens: 10, methodOrder: ["soft"] } });
+    rig.script(A, { text: filler("reply") });
+    const session = await rig.rpc(host);
+    for (const prompt of ["first", "second"]) await session.prompt(filler(prompt));
+    rig.script(A, retryAfter(3600));
+    rig.script(B, { text: "a summary", ...DIME });
+    await session.send("compact");
+    await until(async () => (await quotaOf(rig)).paid.usd > 0.1);
+    expect((await quotaOf(rig)).paid.usd).toBeCloseTo(0.1 * rig.asked().filter((model) => model === B).length, 2);
+  });
+
   test("under a cap, a paid model with no price is found by `check`, and no task fails over to it", async () => {
     const rig = await setUp({
       models: [{ name: B, cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } }],
@@ -201,15 +215,27 @@ test("a launch that names a paid model stays on it, up to the cap, in no class t
   }
 });
 
-test("a reserve's reading that is an hour old lets a request through, which refreshes it", async () => {
-  const rig = await setUp({ policy: { spending: { reserve: { a: 40 } } } });
-  await readPlans(rig, { [A]: { week: 0.85 } });
-  await rig.cli(launchArgs("pi", [], [], "fresh"));
-  const file = `${READINGS}/${readdirSync(rig.path(READINGS))[0]}`;
-  const reading = JSON.parse(rig.read(file));
-  rig.write(file, { ...reading, windows: reading.windows.map((one) => ({ ...one, at: one.at - 1.1 * HOUR_MS })) });
-  for (const task of ["stale", "refreshed"]) await rig.cli(launchArgs("pi", [], [], task));
-  expect(rig.asked()).toEqual([B, A, B]);
+describe("a reserve's reading that is an hour old", () => {
+  async function setUpStale(policy: object) {
+    const rig = await setUp({ policy });
+    await readPlans(rig, { [A]: { week: 0.85 } });
+    const file = `${READINGS}/${readdirSync(rig.path(READINGS))[0]}`;
+    const reading = JSON.parse(rig.read(file));
+    rig.write(file, { ...reading, windows: reading.windows.map((one) => ({ ...one, at: one.at - 1.1 * HOUR_MS })) });
+    return rig;
+  }
+
+  test("lets one request through, which refreshes it", async () => {
+    const rig = await setUpStale({ spending: { reserve: { a: 40 } } });
+    for (const task of ["stale", "refreshed"]) await rig.cli(launchArgs("pi", [], [], task));
+    expect(rig.asked()).toEqual([A, B]);
+  });
+
+  test("lets nothing be paid if that request fails", async () => {
+    const rig = await setUpStale({ spending: { reserve: { a: 40 }, paid: ["b"] }, fallback: { max_wait_seconds: 0 } });
+    rig.script(A, retryAfter(600));
+    expect([(await runTask(rig, "pi")).code, rig.asked()]).toEqual([1, [A]]);
+  });
 });
 
 test.skipIf(IS_OMP_18)("omp's own usage report is a reading too", async () => {

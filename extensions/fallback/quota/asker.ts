@@ -21,11 +21,14 @@ export function roleOf(ctx: Context): Role {
   return processState(`role of ${claimAssignment().task}`, () => findRole(ctx));
 }
 
+/** The model that the router has put the main session on. An omp subagent may open on it, though nobody named it. */
+export const routersChoice = processState<{ model?: string }>("routers-choice", () => ({}));
+
 export function askerOf(ctx: Context, primary: string | undefined, live: string): Asker {
   return {
     role: roleOf(ctx),
     task: claimAssignment().task,
-    primary,
+    primary: primary === routersChoice.model ? undefined : primary,
     live,
     isHost: true,
     readingOf,

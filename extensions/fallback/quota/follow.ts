@@ -1,4 +1,5 @@
 // Takes readings from this session's ordinary replies, and tells the machine which provider its task is on.
+
 import type { Context } from "../../../shared/hosts/types.ts";
 import { providerOf } from "../../../shared/models.ts";
 import { standInsFor } from "../../../shared/policy/routes.ts";
@@ -8,6 +9,7 @@ import { noteNews, shareReadingsNow } from "../../../shared/session/readings.ts"
 import { occupy, vacate } from "../../../shared/state/occupants.ts";
 import { attempt } from "../../../shared/state/read.ts";
 import { claimAssignment } from "../../../shared/task/assignment.ts";
+import { routersChoice } from "./asker.ts";
 import { newsIn } from "./signals.ts";
 
 /** omp keeps its reports this long. */
@@ -30,7 +32,7 @@ function followReports({ host, policy, sessionModel }: Setup): void {
   });
 }
 
-function followOccupancy({ host, sessionModel }: Setup): void {
+function followModel({ host, sessionModel }: Setup): void {
   let isOpen = false;
   let occupied: string | undefined;
   function mark(): void {
@@ -41,10 +43,16 @@ function followOccupancy({ host, sessionModel }: Setup): void {
     attempt(() => occupy(task, provider));
   }
   host.onSession(() => {
+    const { live, followsClass } = sessionModel.current();
     isOpen = true;
+    routersChoice.model = followsClass ? live : undefined;
     mark();
   });
-  sessionModel.subscribe(() => void setImmediate(mark));
+  sessionModel.subscribe(() => {
+    const { live, cause, followsClass } = sessionModel.current();
+    if (isOpen) routersChoice.model = cause === "router" || followsClass ? live : undefined;
+    setImmediate(mark);
+  });
   host.onExit(() => {
     const { task } = claimAssignment();
     isOpen = false;
@@ -57,5 +65,5 @@ export function followQuota(setup: Setup): void {
   host.quota.onResponse((ctx, response) => noteNews(ctx, response.model, newsIn(response, Date.now())));
   host.onExit(shareReadingsNow);
   followReports(setup);
-  followOccupancy(setup);
+  followModel(setup);
 }

@@ -173,10 +173,14 @@ export function planAfterFailure(
   const resetAt = Math.min(step.resetAt ?? hold.until, ...holds.flatMap(({ until }) => until ?? []));
   if (budgetMs < SHORTEST_WAIT_MS)
     return { action: "stop", why: hold.reason, resetAt, error: `evenkeel: ${hold.reason}` };
+  // Those whose reset is too far off to wait for may still come back first.
+  const mayHeal = ({ model, pausedUntil, hold }: Candidate): boolean =>
+    !hold && (pausedUntil !== undefined || KINDS[outage.failed[model]?.kind ?? "auth"].heals === true);
+  const models = candidates.filter(mayHeal).map(({ model }) => model);
   return {
     action: "wait",
     ms: Math.max(SHORTEST_WAIT_MS, resetAt - now),
-    models: [],
+    models,
     budgetMs,
     outageMs: outage.waitedMs,
     hold,
