@@ -6,12 +6,19 @@ const pure = [
   "tests/**/{decisions,seats}.test.ts",
   "tests/extensions/fallback/quota.test.ts",
 ];
-/** Installs, drills, crashes, fleets, long waits and every provider's protocol. */
+/** Alerts, crashes, fleets and long waits. */
 const slow = [
-  "tests/{slow,providers}/*.test.ts",
-  "tests/routing/{chaos,fleet,long-waits,omp-transport,probing,return,waiting}.test.ts",
-  "tests/{overlays,hostile-state}.test.ts",
-  "tests/cli/{alerts,init,night,policy,sessions/carry-on}.test.ts",
+  "tests/slow/*.test.ts",
+  "tests/routing/{chaos,fleet,long-waits,probing,return,waiting}.test.ts",
+  "tests/hostile-state.test.ts",
+  "tests/cli/{alerts,night,sessions/carry-on}.test.ts",
+];
+/** Installs, drills, 200 signals, overlays and every provider's protocol. They would take `.ci/run` past 40 minutes. */
+const nightly = [
+  "tests/{nightly,providers}/*.test.ts",
+  "tests/routing/omp-transport.test.ts",
+  "tests/overlays.test.ts",
+  "tests/cli/{init,policy}.test.ts",
   "tests/extensions/compaction/deferral.test.ts",
 ];
 /** These need LiteLLM and nginx. */
@@ -26,9 +33,10 @@ export default defineConfig({
       { extends: true, test: { name: "pure", include: pure } },
       {
         extends: true,
-        test: { name: "hosts", include: ["tests/**/*.test.ts"], exclude: [...pure, ...slow, ...gateways] },
+        test: { name: "hosts", include: ["tests/**/*.test.ts"], exclude: [...pure, ...slow, ...nightly, ...gateways] },
       },
       { extends: true, test: { name: "slow", include: slow } },
+      { extends: true, test: { name: "nightly", include: nightly } },
       { extends: true, test: { name: "gateways", include: gateways } },
     ],
   },

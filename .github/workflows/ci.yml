@@ -18,4 +18,6 @@ jobs:
         with:
           node-version: 26
           cache: npm
+      # Ubuntu keeps bubblewrap from the namespaces that the tests of wrappers need.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

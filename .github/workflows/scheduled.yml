@@ -1,4 +1,4 @@
-name: Other hosts and gateways
+name: Nightly tests, other hosts and gateways
 
 on:
   schedule:
@@ -45,3 +45,16 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: npm ci
       - run: npm run test:gateways
+
+  nightly:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
+          cache: npm
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux ripgrep
+      - run: npm ci
+      - run: npm run test:nightly

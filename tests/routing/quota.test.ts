@@ -146,7 +146,7 @@ describe.each(HOSTS)("on %s", (host) => {
     const alerts = noteAlerts(rig);
     rig.policy({ alerts: { command: alerts.alertCommand }, spending: { paid: [B], max_usd_per_day: 0.25 } });
     const step = (n: number) => ({ ...bash(`echo ${n}`), ...DIME });
-    rig.script(A, retryAfter(7200));
+    rig.script(A, retryAfter(86_400));
     rig.script(
       B,
       inTurn(step(0), step(1), () => killsHost(rig), step(2)),

@@ -202,7 +202,7 @@ describe.each(HOSTS)("on %s", (host) => {
     await tui.shows(`model-drift: ${B} live (recorded ${A})`);
     await tui.shows(`answer from ${B}`);
     await tui.type("/evenkeel");
-    await tui.shows("because a failure moved the session");
+    await tui.shows(`${B}, standing in for ${A} (auth)`);
     expect(await tui.screen()).toContain("reason: auth: 401");
   });
 });
