@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { processState } from "../process-state.ts";
 import { expandHome, isSafeName } from "../state/paths.ts";
 import type { Pointer } from "../state/pointer.ts";
-import { thisProcess } from "../state/processes.ts";
+import { isAlive, thisProcess } from "../state/processes.ts";
 import type { ProcessId } from "../state/schema.ts";
 import { readLaunch } from "./launch.ts";
 import { readTaskState } from "./store.ts";
@@ -78,5 +78,5 @@ export function parentTask(): string | undefined {
   const { EVENKEEL_CLAIMED_TASK: task, EVENKEEL_CLAIMED_BY: claimedBy } = process.env;
   if (!task || !isSafeName(task) || claimedBy === claimant()) return undefined;
   const owner = readTaskState(task)?.owner;
-  return owner && claimant(owner.id) === claimedBy ? task : undefined;
+  return owner && claimant(owner.id) === claimedBy && isAlive(owner.id) ? task : undefined;
 }
