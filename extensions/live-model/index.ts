@@ -70,7 +70,11 @@ export default defineExtension("live-model", (setup) => {
   const checkLimits = enforceLimits(setup, account);
   // A subagent in another thread or process may send its next request unasked, so its cost is checked at once.
   reportUsage(setup, account, (ctx) => checkLimits(ctx));
-  host.spending.vetoRequests(checkLimits);
+  // While it shuts down, omp would go on with its next prompt.
+  const isEnding = (): boolean => Boolean(termination.signal ?? termination.isInterrupted);
+  host.spending.vetoRequests((ctx, isForPrompt) =>
+    isEnding() ? "the host is shutting down" : checkLimits(ctx, isForPrompt),
+  );
   reportProgress(setup, session.report);
   reportDialogs(host, session.report);
   reportToolProcesses(host, session.isTask, session.report);

@@ -5,6 +5,8 @@ import { attempt } from "../../shared/state/read.ts";
 export interface Termination {
   /** The signal that is ending the process. */
   signal?: NodeJS.Signals;
+  /** A SIGINT has stopped the task. */
+  isInterrupted?: boolean;
   /** The present session sets these. Each is called as the process goes, so it must finish at once. */
   onInterrupt?(): void;
   onExit?(code: number): void;
@@ -15,8 +17,11 @@ export function watchTermination(): Termination {
     const termination: Termination = {};
     for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"] as const) {
       process.prependOnceListener(signal, () => {
-        if (signal === "SIGINT") attempt(() => termination.onInterrupt?.());
-        else termination.signal ??= signal;
+        if (signal !== "SIGINT") termination.signal ??= signal;
+        else if (termination.onInterrupt) {
+          termination.isInterrupted = true;
+          attempt(termination.onInterrupt);
+        }
         // Listening must not be what keeps the process alive.
         if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
       });

@@ -45,13 +45,18 @@ export function ompSpending(omp: OmpApi, lifecycle: Lifecycle, internals: Intern
       });
     },
     vetoRequests(objection) {
+      // The veto outlasts the extensions at an exit, since omp may still begin its next prompt then.
+      const undos: (() => void)[] = [];
+      omp.on("session_shutdown", ({ reason }) => {
+        for (const undo of reason === "reload" ? undos.splice(0) : []) undo();
+      });
       lifecycle.onRequest((ctx) => !gate() && objection(ctx) && ctx.abort());
       onGate((ctx, present) => {
         const stopChecking = wrapMethod(present, "check", (check) => () => {
           const reason = attempt(() => objection(ctx));
           return reason ? { spent: present.spent, cap: present.spent, message: `evenkeel: ${reason}` } : check();
         });
-        onUnload(stopChecking);
+        undos.push(stopChecking);
       });
       // omp refuses a prompt before it starts a run, and says so only here.
       omp.on("session_start", (_, ctx) => {

@@ -8,6 +8,7 @@ import {
   carryOn,
   inTurn,
   killsHost,
+  promptsOf,
   runArgs,
   runRpc,
   runTask,
@@ -56,6 +57,22 @@ describe.each(HOSTS)("on %s", (host) => {
     await expectStopped(rig, 1);
     await until(() => !isAlive(command));
   });
+
+  test.each(["SIGINT", "SIGTERM"])(
+    "after %s, the launch's next prompt waits for a resume, however slow the exit",
+    async (signal) => {
+      const rig = await setUp();
+      const slow =
+        'export default (api) => api.on("session_shutdown", () => new Promise((done) => setTimeout(done, 1500)));';
+      rig.script(A, [LONG, OK]);
+      const worker = startTask(rig, host, ["-e", rig.write("slow.mjs", slow), "-p", "one", "two"]);
+      await inLongCall(rig);
+      process.kill(Number(rig.record().pid), signal);
+      await worker.finished;
+      expect([rig.requests.length, rig.record().state]).toEqual([1, signal === "SIGINT" ? "stopped" : "dead"]);
+      expect([(await carryOn(rig)).code, promptsOf(rig.requests.at(-1))]).toEqual([0, expect.arrayContaining(["two"])]);
+    },
+  );
 
   test("`stop --all` ends a frozen session", async () => {
     const rig = await setUpAlerts();
