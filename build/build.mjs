@@ -54,7 +54,7 @@ const parts = {};
 const plugins = [separateKeyRules];
 const bundles = await Promise.all([
   bundle({ entryPoints: extensions.map(({ name }) => ({ in: `extensions/${name}/index.ts`, out: name })) }),
-  bundle({ entryPoints: { cli: "cli/main.ts" }, plugins }),
+  bundle({ entryPoints: { cli: "cli/start.mjs", command: "cli/main.ts" }, plugins }),
   bundle({ entryPoints: { suite: "extensions/suite.ts" }, plugins: [...plugins, separateParts(parts)] }),
   bundle({
     entryPoints: { "key-rules": KEY_RULES },

@@ -73,7 +73,7 @@ test("two lazy bundles with one name stop the build", async () => {
 
 test.each([
   ["suite", "Show which model is answering, and why"],
-  ["cli", "pointer.json"],
+  ["command", "pointer.json"],
 ])("the source map of %s leads to the line that holds %j", (name, text) => {
   const lines = read(`dist/${name}.mjs`).split("\n");
   const line = lines.findIndex((candidate) => candidate.includes(`"${text}"`));

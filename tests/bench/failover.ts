@@ -1,6 +1,6 @@
 // From the primary's first refusal to the next useful request, as the provider sees it.
 import { readFileSync } from "node:fs";
-import { assess } from "../../extensions/fallback/errors/failure.ts";
+import { classify } from "../../extensions/fallback/errors/failure.ts";
 import { FALLBACK_DEFAULTS } from "../../shared/policy/defaults.ts";
 import { chaos } from "../support/chaos.ts";
 import { A, B, HOSTS, OVERLOADED, THROTTLED } from "../support/rig.ts";
@@ -79,7 +79,7 @@ export async function decisions(corpus: string) {
   const read = rows.map((entry) => {
     const now = Date.parse(entry.now ?? "2027-01-01");
     const text = typeof entry.body === "string" ? entry.body : JSON.stringify(entry.body);
-    const { kind, resetAt } = assess({ ...entry, text, body: text }, FALLBACK_DEFAULTS, now);
+    const { kind, resetAt } = classify({ ...entry, text, body: text }, FALLBACK_DEFAULTS, now);
     return {
       ...entry,
       sameKind: kind === entry.kind,

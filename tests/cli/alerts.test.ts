@@ -245,7 +245,7 @@ test("each task is told by its own policy, though one is spoilt and evenkeel is 
   rig.write("other.yml", "alerts: [");
   // An update leaves none of the files that a running command was loaded from.
   for (const name of readdirSync(rig.path("copy/dist"))) rmSync(rig.path("copy/dist", name));
-  cpSync(root("dist/cli.mjs"), rig.path("copy/dist/cli.mjs"));
+  for (const file of ["dist/cli.mjs", "dist/command.mjs"]) cpSync(root(file), rig.path("copy", file));
   for (const task of ["t", "u"]) process.kill(Number(rig.record(task).pid), "SIGKILL");
   await Promise.all([rig.told(), other.told()]);
   expect([rig.events(), other.events()]).toMatchObject([
