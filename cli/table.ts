@@ -1,6 +1,6 @@
 // Tables that fit a terminal. What has no room in its row goes on lines of its own, below the row.
 import stringWidth from "fast-string-width";
-import { wrapAnsi } from "fast-wrap-ansi";
+import type * as Wrapping from "fast-wrap-ansi";
 
 const GAP = "  ";
 const INDENT = "    ";
@@ -12,6 +12,9 @@ export interface Layout {
   /** The column that goes below first. The last one goes below only in the rows where it has no room. */
   notes?: number;
 }
+
+/** Loading it takes a fifth of a short command's time, and most tables have nothing to wrap. */
+const wrapAnsi: typeof Wrapping.wrapAnsi = (...args) => require("fast-wrap-ansi").wrapAnsi(...args);
 
 export function screenColumns(): number {
   return process.stdout.isTTY ? process.stdout.columns || USUAL_COLUMNS : Number.POSITIVE_INFINITY;

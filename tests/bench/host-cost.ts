@@ -23,7 +23,8 @@ export async function startup() {
         );
       await time();
       await time();
-      for (const file of ["package.json", ...JSON.parse(readFileSync(root("package.json"), "utf8")).files])
+      const { files } = JSON.parse(readFileSync(root("package.json"), "utf8"));
+      for (const file of ["package.json", ...files.filter((name) => !name.startsWith("!"))])
         cpSync(root(file), rig.path("package", file), { recursive: true, preserveTimestamps: true });
       const ours = ["-e", rig.path("package")];
       const first = await time(...ours);

@@ -244,7 +244,7 @@ test("each task is told by its own policy, though one is spoilt and evenkeel is 
   await until(() => rig.requests.length === 2);
   rig.write("other.yml", "alerts: [");
   // An update leaves none of the files that a running command was loaded from.
-  for (const name of readdirSync(rig.path("copy/dist"))) rmSync(rig.path("copy/dist", name));
+  for (const name of readdirSync(rig.path("copy/dist"))) rmSync(rig.path("copy/dist", name), { recursive: true });
   for (const file of ["dist/cli.mjs", "dist/command.mjs"]) cpSync(root(file), rig.path("copy", file));
   for (const task of ["t", "u"]) process.kill(Number(rig.record(task).pid), "SIGKILL");
   await Promise.all([rig.told(), other.told()]);
