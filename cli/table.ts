@@ -16,7 +16,7 @@ export interface Layout {
 /** Loading it takes a fifth of a short command's time, and most tables have nothing to wrap. */
 const wrapAnsi: typeof Wrapping.wrapAnsi = (...args) => require("fast-wrap-ansi").wrapAnsi(...args);
 
-export function screenColumns(): number {
+function screenColumns(): number {
   return process.stdout.isTTY ? process.stdout.columns || USUAL_COLUMNS : Number.POSITIVE_INFINITY;
 }
 
@@ -33,7 +33,7 @@ function fitted(cell: string, width: number): string {
   return shown + " ".repeat(Math.max(0, width - stringWidth(shown)));
 }
 
-export function widthsOf(rows: string[][]): number[] {
+function widthsOf(rows: string[][]): number[] {
   return (rows[0] ?? []).map((_, column) =>
     rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0),
   );

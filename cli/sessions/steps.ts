@@ -97,9 +97,9 @@ async function check(launcher: Launcher): Promise<string | undefined> {
 
 /** The launch decides this, and not the state alone, which the agent may be able to write. */
 function isCheckDue({ task, launch, mode, expectsRun }: Start): boolean {
+  if (launch.check === undefined || !isHeadless({ mode })) return false;
   const work = readTaskState(task)?.work;
-  const isAnswered = work?.is === "checking" || (work?.is === "done" && expectsRun);
-  return launch.check !== undefined && isHeadless({ mode }) && isAnswered;
+  return work?.is === "checking" || (work?.is === "done" && expectsRun);
 }
 
 async function runUntilChecked(launcher: Launcher, invocation: Invocation, stdin: Stdin): Promise<Exited> {

@@ -1,13 +1,10 @@
 // Runs one router: shows it the world, and carries out its steps until there is a model to ask, or none.
 
-import { type Asker, equalOf, equalsOf } from "../../shared/choice/equals.ts";
-import { type Ranked, rank } from "../../shared/choice/rank.ts";
 import { usableModel } from "../../shared/hosts/branch.ts";
 import { notify } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
 import { isAmong, sameName } from "../../shared/models.ts";
 import { TASK_WAIT_SECONDS } from "../../shared/policy/defaults.ts";
-import { classOf } from "../../shared/policy/routes.ts";
 import { quotableConversation } from "../../shared/session/errors.ts";
 import type { FollowedPolicy } from "../../shared/session/policy.ts";
 import { learnAccountsWithReadings } from "../../shared/session/readings.ts";
@@ -28,7 +25,8 @@ import {
   noteAnswer,
   noteFailure,
 } from "./health.ts";
-import { askerOf, roleOf } from "./quota/asker.ts";
+import { roleOf } from "./quota/asker.ts";
+import { createRanking, type RankedSubject } from "./quota/ranking.ts";
 import type { Candidate, Limits, Step } from "./router/plan.ts";
 import { type Decision, decide, type RouterEvent, SERVING } from "./router/router.ts";
 import { waitFor } from "./wait.ts";
@@ -42,12 +40,7 @@ export type Verdict =
   | { is: "stop"; error: string };
 
 /** What is being routed: the session itself, or a request on the side. */
-export interface FailoverSubject {
-  /** The primary first. */
-  route(): string[];
-  live(): string;
-  /** It was launched on a class, so the first of its route is only where it is now. */
-  followsClass?(): boolean;
+export interface FailoverSubject extends RankedSubject {
   /** Returns false if the host refuses. */
   moveTo(ctx: Context, model: string, why: string): Promise<boolean>;
   tell(signal: Signal): void;
@@ -76,8 +69,6 @@ export interface Failover {
 const REAL_PROBES = 3;
 /** As long as those take. A process that has left them to others goes on with pings too. */
 const REAL_PROBES_MS = 14_000;
-/** The shortest time for which a provider keeps a prompt in its cache. */
-const CACHE_MS = 300_000;
 const HOLD_LOOK_MS = 1000;
 export const PING_SECONDS = 60;
 export const PING = { role: "user", content: "Reply with OK.", timestamp: 0 } as const;
@@ -86,7 +77,8 @@ export const SEND = { is: "send" } as const;
 export const LEAVE = { is: "leave" } as const;
 
 export function createFailover(policy: FollowedPolicy, subject: FailoverSubject): Failover {
-  const { route, live, moveTo, tell, ping, patienceSeconds, followsClass } = subject;
+  const { route, live, moveTo, tell, ping, patienceSeconds } = subject;
+  const ranking = createRanking(policy, subject);
   const limits = (): Limits => {
     const { fallback, limitsWaits } = policy.current();
     if (limitsWaits) return fallback;
@@ -103,32 +95,10 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   /** The request that is out follows a wait, and other processes may be waiting for its result. */
   let isProbing = false;
 
-  /** When the live model last had the conversation. A launch has just been chosen for. */
-  let cachedAt = Date.now();
-  const isWarm = (): boolean => Date.now() - cachedAt < CACHE_MS;
-
-  function asker(ctx: Context): Asker {
-    return askerOf(ctx, followsClass?.() ? undefined : route()[0], live());
-  }
-
-  function ranking(ctx: Context): Ranked[] {
-    const session = asker(ctx);
-    const models =
-      (followsClass?.() && classOf(policy.current(), live())?.members.filter((model) => isAmong(route(), model))) ||
-      route();
-    const equals = equalsOf(models, policy.current(), session, Date.now());
-    // Only a session that follows a class leaves a working model for its quota.
-    const staysPut = isWarm() || !followsClass?.();
-    const warm = staysPut ? models.find((model) => sameName(model, live())) : undefined;
-    return rank(equals, { primary: session.primary, warm }, Date.now());
-  }
-
   /** Whether there is nothing to choose, as for nearly every request. */
   function isWell(ctx: Context, primary: string): boolean {
     if (live() !== primary || cooldownOf(primary) || !usableModel(ctx, primary)) return false;
-    if (roleOf(ctx) === "owner") return true;
-    const { isPaid, hold } = equalOf(primary, policy.current(), asker(ctx), Date.now());
-    return !isPaid && !hold && (isWarm() || !followsClass?.());
+    return ranking.keepsPrimary(ctx, primary);
   }
 
   function afterOutput(): void {
@@ -168,7 +138,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     const giveUp = (): void => mine.abort();
     currentWait = mine;
     signal?.addEventListener("abort", giveUp);
-    const heldNow = (): number => ranking(ctx).filter((equal) => equal.hold).length;
+    const heldNow = (): number => ranking.equals(ctx).filter((equal) => equal.hold).length;
     const held = hold ? heldNow() : 0;
     let lookedAt = began;
     // A hold may end sooner than it says, as when a cap is raised.
@@ -179,7 +149,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       return held === 0 || heldNow() < held;
     }
     const ready = await waitFor(step, mine.signal, (until) => tell({ type: "waiting", until }), isHoldOver);
-    cachedAt = 0;
+    ranking.markCacheCold();
     signal?.removeEventListener("abort", giveUp);
     await policy.refresh(ctx);
     return { type: "woke", afterMs: performance.now() - began, ready };
@@ -238,7 +208,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       await learnAccounts(ctx, route());
       await learnAccountsWithReadings(ctx, route());
       const [primary = ""] = route();
-      const candidates = candidatesAmong(ctx, ranking(ctx), Date.now()).flatMap(adjusted);
+      const candidates = candidatesAmong(ctx, ranking.equals(ctx), Date.now()).flatMap(adjusted);
       const { step, startsCooldown, clearCooldownsOf: kind } = consult(event, candidates);
       if (startsCooldown && event.type === "failed")
         await noteFailure(ctx, event.model, event.failure, policy.current().fallback.cooldown_seconds);
@@ -274,7 +244,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
         probedByAnother.add(model);
       else if (await moveTo(ctx, model, model === primary ? whyBack(primary) : why)) {
         isProbing = waitsSoFar() > 0;
-        cachedAt = Date.now();
+        ranking.markCacheWarm();
         return SEND;
       } else refused.add(model);
     }
@@ -314,13 +284,11 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     afterAnswer(model, askedAt) {
       overflow = undefined;
       afterOutput();
-      cachedAt = Date.now();
+      ranking.markCacheWarm();
       noteAnswer(model, askedAt);
       consult({ type: "answered", model });
     },
-    afterCompaction() {
-      cachedAt = 0;
-    },
+    afterCompaction: ranking.markCacheCold,
     interrupt(type) {
       overflow = undefined;
       consult({ type });

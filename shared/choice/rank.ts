@@ -40,7 +40,7 @@ export type Ranked = Equal & { why: string };
  * How fast a plan can be spent without running out before its reset, shared among the sessions that would be on it.
  * A plan that nothing is known of counts as on schedule, so that it gets the request which would tell.
  */
-export function paceOf({ windows, sessions }: Pick<Equal, "windows" | "sessions">, now: number): number {
+function paceOf({ windows, sessions }: Pick<Equal, "windows" | "sessions">, now: number): number {
   const lasting = windows.filter(isLasting);
   const long = lasting.filter(isLong).map((one) => (1 - one.used) / Math.max(timeLeft(one, now), LEAST_TIME_LEFT));
   const short = lasting.filter((one) => !isLong(one)).map(({ used }) => 1 - used);

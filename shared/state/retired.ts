@@ -10,7 +10,7 @@ import { makeFolder } from "./write.ts";
 export type Shelf = "tasks" | "panels";
 export const KEPT_DAYS = 30;
 
-export interface Retired {
+interface Retired {
   name: string;
   at: number;
   folder: string;
@@ -42,9 +42,11 @@ function moveIfThere(from: string, to: string): void {
 /** The folder goes last and in one rename, so its lock holds until then. Returns where it is now. */
 export function shelve(shelf: Shelf, name: string): string {
   const folder = statePath("retired", shelf, `${name}@${Date.now()}`);
-  if (shelf === "tasks") moveIfThere(launchPath(name), launchOf(folder));
-  if (shelf === "tasks") moveIfThere(guardedLaunchPath(name), guardedLaunchPath(basename(folder)));
-  if (shelf === "tasks") vacate(name);
+  if (shelf === "tasks") {
+    moveIfThere(launchPath(name), launchOf(folder));
+    moveIfThere(guardedLaunchPath(name), guardedLaunchPath(basename(folder)));
+    vacate(name);
+  }
   move(statePath(shelf, name), folder);
   return folder;
 }

@@ -37,5 +37,5 @@ export function isAtCap(work: Work | undefined): boolean {
 
 /** Whether evenkeel itself ended the run. */
 export function isAtLimit(work: Work | undefined): boolean {
-  return work?.is === "failed" && ["max_usd", "max_hours", "loop"].includes(work.kind ?? "");
+  return isAtCap(work) || (work?.is === "failed" && work.kind === "loop");
 }
