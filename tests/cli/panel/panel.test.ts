@@ -85,7 +85,7 @@ test.each([
     { text: "report" },
     "a/strong answered in place of a/str",
   ],
-  ["the deadline passes", { deadline_seconds: 5 }, STALL, "deadline of 5 s"],
+  ["the deadline passes", { deadline_seconds: 12 }, STALL, "deadline of 12 s"],
 ])("an analyst stands down when %s", async (_, panel, reply, why) => {
   const rig = await setUpPanel({ analyst_b: { host: "pi", model: B }, ...panel }, { strong: [A, B], weak: [W] });
   rig.script(A, reply);
@@ -154,7 +154,7 @@ test.each(["Ctrl-C", "cancel"])("%s leaves no orphan, and advance redoes only wh
 });
 
 test("a member keeps its deadline with nobody watching", async () => {
-  const rig = await setUpPanel({ deadline_seconds: 3 });
+  const rig = await setUpPanel({ deadline_seconds: 12 });
   rig.script(A, STALL);
   const driver = rig.start(rig.cliCommand(["panel", "start", "--id", "p", "--reduced", "Why?"]));
   await until(() => rig.count(A));

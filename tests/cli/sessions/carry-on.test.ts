@@ -15,7 +15,7 @@ import {
   W,
 } from "../../support/index.ts";
 import { openRpc } from "../../support/rpc.ts";
-import { pointerOf, resume, runArgs, runRpc, runTask, statusOf } from "../../support/sessions.ts";
+import { logOf, pointerOf, resume, runArgs, runRpc, runTask, statusOf } from "../../support/sessions.ts";
 
 const STATE = "home/.local/state/evenkeel/tasks/t/state.json";
 const OPEN = { omp: "--resume", pi: "--session" };
@@ -246,13 +246,24 @@ test("omp's reminder of open todos is unfinished work", async () => {
   expect((await until(() => rig.requests[3])).raw).toContain("Carry on");
 });
 
-test("omp's hook, approval and time limit hold across a resume", async () => {
+test("omp's hook and approval hold across a resume", async () => {
   const rig = await setUp();
   const hook = `export default (api) => api.on("tool_call", ({ input }) =>
     input.command.includes("danger") ? { block: true, reason: "no" } : undefined);`;
   rig.configure("omp", { tools: { approvalMode: "always-ask" } });
-  await killInMidRun(rig, "omp", "--hook", rig.write("hook.mjs", hook), "--auto-approve", "--max-time", "8s");
-  rig.script(A, [bash("touch danger"), bash("touch safe"), { end: "stall" }]);
-  expect((await rig.cli(["resume", "t", "--continue"], { deadlineMs: 40_000 })).signal).toBeNull();
+  await killInMidRun(rig, "omp", "--hook", rig.write("hook.mjs", hook), "--auto-approve");
+  rig.script(A, [bash("touch danger"), bash("touch safe"), { text: "finished" }]);
+  expect((await rig.cli(["resume", "t", "--continue"])).stdout).toBe("finished\n");
   expect([rig.exists("work/danger"), rig.exists("work/safe")]).toEqual([false, true]);
+});
+
+test("omp's time limit holds across a resume", async () => {
+  const rig = await setUp();
+  await runTask(rig, "omp");
+  // The limit counts omp's start, so nothing here may depend on how far a run gets within it.
+  rig.script(A, { end: "stall" });
+  await rig.cli(["resume", "t", "--", "--max-time", "6s", "-p", "more"]);
+  expect((await rig.cli(["resume", "t", "--continue"], { deadlineMs: 50_000 })).signal).toBeNull();
+  const failures = (await logOf(rig)).filter((event) => event === "failed");
+  expect([failures.length, rig.record().kind]).toEqual([2, "time_cap"]);
 });

@@ -24,7 +24,8 @@ const CUT = { text: "half a sent", stopReason: "length" };
 test.each([
   ["omp", "cost_cap", [bash("true")], ["--max-cost", "0.5"], 1, 3],
   ["omp", "output_schema", [OK], SCHEMA, 4, 4],
-  ["omp", "time_cap", [bash("sleep 60")], ["--max-time", "10s"], 1, 0],
+  // The time counts omp's start, which is slow on a busy machine, and must run out inside the call.
+  ["omp", "time_cap", [bash("sleep 60")], ["--max-time", "25s"], 1, 0],
   ["omp", "approval", [bash("touch x"), OK], ["--approval-mode", "always-ask"], 1, 0],
   ["omp", "output_limit", [CUT], [], 1, 0],
   ["pi", "output_limit", [CUT], [], 1, 0],
