@@ -55,7 +55,7 @@ function dropFaulty(data: Record<string, unknown>, faults: Fault[]): void {
 export async function validate(data: unknown): Promise<{ valid: PolicyFile; faults: Fault[] }> {
   const sections = isObject(data) ? data : {};
   // A section whose keys are all commented out is null.
-  for (const name of ["classes", "aliases", "alerts", "fallback", "compaction", "panel"])
+  for (const name of ["classes", "aliases", "alerts", "tasks", "spending", "fallback", "compaction", "panel"])
     if (sections[name] === null) delete sections[name];
   const faults = isPolicyFile(data) ? [] : (await import("./faults.ts")).schemaFaults(data);
   dropFaulty(sections, faults);

@@ -19,7 +19,7 @@ test.each([
   ["a BOM", `\ufeff${CLEAN}`],
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
   ["stray spaces and a thinking level", CLEAN.replace("a/one", '" a / one:HIGH "')],
-  ["empty sections", `${CLEAN}fallback:\npanel:\n`],
+  ["empty sections", `${CLEAN}aliases:\nfallback:\nalerts:\ntasks:\nspending:\ncompaction:\npanel:\n`],
 ])("%s changes nothing", async (_, text) => {
   expect(await read(text)).toEqual({
     ...(await read(CLEAN)),
