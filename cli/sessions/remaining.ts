@@ -5,7 +5,7 @@ import { oneLine } from "../../shared/text/text.ts";
 import { type Conversation, endOfPrompt, OUR_MARK } from "./conversation.ts";
 
 const ARGUMENT_CHARS = 200;
-const CARRY_ON = `${OUR_MARK} This session was interrupted before its work was finished. Carry on from where it stopped. Do not repeat a tool call that has finished. A subagent or a background job that had not reported back will not do so.`;
+const CARRY_ON = `${OUR_MARK} This session was interrupted before its work was finished. Carry on from where it stopped. Do not repeat a tool call that has finished. A subagent or a background job that had not reported back will not do so. It may have done its work, so check before you repeat it.`;
 const IN_DOUBT =
   "These calls were under way, and their outcome is unknown. Each may have run in full, in part or not at all, so check before you repeat it:";
 const LOST_END =

@@ -69,6 +69,7 @@ test("on omp, a task that is killed while it awaits a subagent is cut off, and c
     "carry on",
     "ended",
   ]);
+  expect(rig.requests.findLast(({ model }) => model === A).raw).toMatch(/background job.*check before you repeat it/);
 });
 
 describe.each(HOSTS)("on %s", (host) => {
