@@ -59,6 +59,12 @@ export function formatRecord(facts: Facts, owner: ProcessId, now: number): strin
   return `version=1\n${formatFacts(facts)}pid=${owner.pid}\npid_start=${owner.start}\nupdated=${timestamp(now)}\n`;
 }
 
+/** But for the time of writing. */
+export function isSameRecord(text: string, other: string): boolean {
+  const updated = /^updated=.+\n/m;
+  return updated.test(other) && text.replace(updated, "") === other.replace(updated, "");
+}
+
 export function parseRecord(text: string): LiveRecord | undefined {
   const fields: Record<string, string | undefined> = {};
   for (const line of text.split("\n")) {

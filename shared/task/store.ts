@@ -6,8 +6,8 @@ import { readLock, withLease } from "../state/lock.ts";
 import { recordPath, taskPath } from "../state/paths.ts";
 import { validPointer } from "../state/pointer.ts";
 import { isAlive } from "../state/processes.ts";
-import { attempt, listFolder, readJson } from "../state/read.ts";
-import { formatRecord, readRecord } from "../state/record.ts";
+import { attempt, listFolder, readJson, readText } from "../state/read.ts";
+import { formatRecord, isSameRecord, readRecord } from "../state/record.ts";
 import { writeJson, writeText } from "../state/write.ts";
 import { isAboutAlerts, type TaskEvent } from "./events.ts";
 import { stateFromRecord, stateOfUnknownTask } from "./from-record.ts";
@@ -64,8 +64,10 @@ function writeState(task: string, state: TaskState, isStop: boolean): void {
   }
 }
 
+/** Most events change nothing that the record shows, and replacing a file is what a report spends its time on. */
 export function writeRecord(file: string, state: TaskState): void {
-  writeText(file, formatRecord(recordFacts(state), state.owner.id, Date.now()));
+  const text = formatRecord(recordFacts(state), state.owner.id, Date.now());
+  if (!isSameRecord(text, readText(file) ?? "")) writeText(file, text);
 }
 
 export interface UpdateOptions {
