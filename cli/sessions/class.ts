@@ -16,16 +16,26 @@ import type { Start } from "./launch.ts";
 
 /** Asking takes as long as a host's start, so a fleet's launches share one answer. */
 const LIST_KEPT_MS = 600_000;
+/** How long the others wait for the launch that is asking. */
+const ASKING_MS = 15_000;
+
+function askForModels(launch: Launch): string[] {
+  const { args, parse } = PROFILES[launch.host].modelList;
+  return attempt(() => parse(outputOfHost(launch, args) ?? "")) ?? [];
+}
 
 function modelsOfHost(launch: Launch): string[] {
-  const file = statePath("launches", `.${launch.host}-models`);
   const isUsual = !launch.wrapper && !launch.program && Object.keys(launch.env).length === 0;
-  const ageMs = Date.now() - (attempt(() => statSync(file).mtimeMs) ?? 0);
-  if (isUsual && Math.abs(ageMs) < LIST_KEPT_MS) return readText(file)?.split("\n") ?? [];
-  const { args, parse } = PROFILES[launch.host].modelList;
-  const models = attempt(() => parse(outputOfHost(launch, args) ?? "")) ?? [];
-  if (isUsual && models.length > 0) attempt(() => writeText(file, models.join("\n")));
-  return models;
+  if (!isUsual) return askForModels(launch);
+  const file = statePath("launches", `.${launch.host}-models`);
+  function readOrAsk(): string[] {
+    const ageMs = Date.now() - (attempt(() => statSync(file).mtimeMs) ?? 0);
+    if (Math.abs(ageMs) < LIST_KEPT_MS) return readText(file)?.split("\n") ?? [];
+    const models = askForModels(launch);
+    if (models.length > 0) attempt(() => writeText(file, models.join("\n")));
+    return models;
+  }
+  return withLease(`${file}.lock`, readOrAsk, ASKING_MS);
 }
 
 /** A host exits if it is launched on a model that it does not know. */

@@ -1,5 +1,6 @@
 // evenkeel resume --all. It takes no lock of its own, so one that is frozen holds up no other.
-import { findPolicy } from "../../shared/policy/load.ts";
+import { availableParallelism } from "node:os";
+import { findPolicy, loadPolicy } from "../../shared/policy/load.ts";
 import { queuePrompt } from "../../shared/state/queued-prompt.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { noteTimerRun } from "../../shared/state/timer.ts";
@@ -18,6 +19,9 @@ import { readConversation } from "./conversation.ts";
 import { inLaunchOrder } from "./queue.ts";
 import { carryOnPrompt } from "./remaining.ts";
 
+/** The group of the tasks that may be queued. They start one at a time, to keep their order. */
+const QUEUE = "queue";
+
 interface Result {
   task: string;
   action: "started" | "queued" | "woken" | "waiting" | "left";
@@ -27,7 +31,6 @@ interface Result {
 async function start(task: string): Promise<Result> {
   // A mistake in the policy stops every start, and must not use the tries up.
   await validPolicy(readLaunch(task)?.policy ?? findPolicy());
-  // Each host starts before the next one does, so that a fleet does not start at once.
   const exit = await restartInBackground(task).until((state) => state.owner.is === "open" || isInQueue(state));
   const output = outputPath(task);
   if (readTaskState(task)?.work.is === "queued")
@@ -68,17 +71,38 @@ async function carryOn(task: string): Promise<Result | undefined> {
   }
 }
 
+/** Each host has a group, so that one which is slow to start does not hold the other up. */
+async function groupOf({ task, state }: ObservedTask): Promise<string | undefined> {
+  const { tasks } = await loadPolicy(readLaunch(task)?.policy ?? findPolicy());
+  return tasks.max_running === undefined ? state.facts.host : QUEUE;
+}
+
+/** Starts as many of a group at once as there are cores, in their order. A fleet that starts together all starts late. */
+async function carryOnAll(tasks: ObservedTask[]): Promise<Result[]> {
+  const results = new Map<string, Result | undefined>();
+  async function carryOnEach(remaining: ObservedTask[]): Promise<void> {
+    for (let next = remaining.shift(); next; next = remaining.shift()) {
+      const { task } = next;
+      const left = (error: unknown): Result => ({ task, action: "left", detail: messageOf(error) });
+      results.set(task, await carryOn(task).catch(left));
+    }
+  }
+  const groups = await Promise.all(tasks.map((one) => (one.restart?.action === "start" ? groupOf(one) : undefined)));
+  const starts = [...Map.groupBy(tasks, (_, at) => groups[at])].flatMap(([group, members]) => {
+    const atOnce = group === QUEUE ? 1 : availableParallelism();
+    return Array.from({ length: atOnce }, () => carryOnEach(members));
+  });
+  await Promise.all(starts);
+  return tasks.flatMap(({ task }) => results.get(task) ?? []);
+}
+
 export async function resumeAll(json: boolean | undefined): Promise<number> {
   attempt(() => noteTimerRun(Date.now()));
   attempt(() => deleteOldFiles(Date.now()));
   const tasks = observeTasks({});
   for (const observed of tasks) recordWhatIsSeen(observed);
-  const results: Result[] = [];
-  for (const { task, restart, panel, state } of inLaunchOrder(tasks)) {
-    if (!restart || panel || state.facts.cwd) continue;
-    const result = await carryOn(task).catch((error): Result => ({ task, action: "left", detail: messageOf(error) }));
-    if (result) results.push(result);
-  }
+  const unfinished = tasks.filter(({ restart, panel, state }) => restart && !panel && !state.facts.cwd);
+  const results = await carryOnAll(inLaunchOrder(unfinished));
   // After the restarts, so that a crash that they have mended wakes nobody.
   await checkAlerts(results.length > 0 ? observeTasks({}) : tasks);
   report(json, results, () =>

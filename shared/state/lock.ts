@@ -7,7 +7,7 @@ import { presenceOf, thisProcess } from "./processes.ts";
 import { attempt, listFolder } from "./read.ts";
 import type { ProcessId } from "./schema.ts";
 
-/** What is done under `withLease` takes milliseconds, so a process that holds the lease this long is frozen. */
+/** What is usually done under `withLease` takes milliseconds, so a process that holds the lease this long is frozen. */
 const BRIEF_LEASE_MS = 2000;
 const POLL_MS = 2;
 
@@ -64,18 +64,18 @@ export function isLeased({ holder, since }: Lock, leaseMs: number): boolean {
   return Math.abs(readClock().uptimeMs - since) < leaseMs && presenceOf(holder) !== "dead";
 }
 
-function waitForLease(folder: string): Lock {
+function waitForLease(folder: string, leaseMs: number): Lock {
   for (;;) {
     const seen = readLock(folder);
-    const lease = !isLeased(seen, BRIEF_LEASE_MS) && takeLease(seen);
+    const lease = !isLeased(seen, leaseMs) && takeLease(seen);
     if (lease) return lease;
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);
   }
 }
 
-/** Runs a brief action while no other process runs one under the same lease. */
-export function withLease<Result>(folder: string, action: () => Result): Result {
-  const lease = waitForLease(folder);
+/** Runs an action while no other process runs one under the same lease. It should take less than `leaseMs`. */
+export function withLease<Result>(folder: string, action: () => Result, leaseMs = BRIEF_LEASE_MS): Result {
+  const lease = waitForLease(folder, leaseMs);
   try {
     return action();
   } finally {
