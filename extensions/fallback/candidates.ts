@@ -5,7 +5,7 @@ import { warnOnce } from "../../shared/hosts/notify.ts";
 import type { Context, Model } from "../../shared/hosts/types.ts";
 import { nameOf } from "../../shared/models.ts";
 import type { Entry } from "../../shared/state/entries.ts";
-import { cooldownInForce, promisedPause } from "./health.ts";
+import { cooldownInForce, promisedPause, recentRefusal } from "./health.ts";
 import type { Candidate } from "./router/plan.ts";
 
 /** Room for the reply, and for a tokenizer that counts differently. */
@@ -31,8 +31,8 @@ function hasImages({ sessionManager }: Context): boolean {
   return found;
 }
 
-/** The models that the host can use, of those ranked. The others are reported. */
-export function candidatesAmong(ctx: Context, ranked: Ranked[], now: number): Candidate[] {
+/** The models that the host can use, of those ranked. The others are reported. Other sessions' failures count from `since`. */
+export function candidatesAmong(ctx: Context, ranked: Ranked[], since: number, now: number): Candidate[] {
   let tokens: number | undefined;
   let images: boolean | undefined;
   const models = ranked.map(({ model }) => usableModel(ctx, model));
@@ -65,6 +65,7 @@ export function candidatesAmong(ctx: Context, ranked: Ranked[], now: number): Ca
         fits,
         cooldownKind: cooldownInForce(model, now)?.kind,
         pausedUntil: promisedPause(model, now),
+        refusedAnother: recentRefusal(model, since, now),
         isPaid,
         hold,
         why,

@@ -9,7 +9,6 @@ import { quotableConversation } from "../../shared/session/errors.ts";
 import type { FollowedPolicy } from "../../shared/session/policy.ts";
 import { learnAccountsWithReadings } from "../../shared/session/readings.ts";
 import type { Signal } from "../../shared/session/signals.ts";
-import { announceRecovery } from "../../shared/state/cooldown.ts";
 import { attempt } from "../../shared/state/read.ts";
 import { claimAssignment } from "../../shared/task/assignment.ts";
 import { fromNow } from "../../shared/text/time.ts";
@@ -24,6 +23,7 @@ import {
   learnAccounts,
   noteAnswer,
   noteFailure,
+  noteRecovery,
 } from "./health.ts";
 import { roleOf } from "./quota/asker.ts";
 import { createRanking, type RankedSubject } from "./quota/ranking.ts";
@@ -94,6 +94,8 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   let unmended: RouterEvent | undefined;
   /** The request that is out follows a wait, and other processes may be waiting for its result. */
   let isProbing = false;
+  /** When this session last had an answer, or began afresh. It sees for itself about any failure from before. */
+  let calmAt = Date.now();
 
   /** Whether there is nothing to choose, as for nearly every request. */
   function isWell(ctx: Context, primary: string): boolean {
@@ -102,7 +104,10 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
   }
 
   function afterOutput(): void {
-    if (isProbing) attempt(() => announceRecovery(live(), Date.now()));
+    if (isProbing) {
+      const equals = route().filter((model) => !sameName(model, live()));
+      attempt(() => noteRecovery(live(), equals, Date.now()));
+    }
     isProbing = false;
   }
 
@@ -208,7 +213,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
       await learnAccounts(ctx, route());
       await learnAccountsWithReadings(ctx, route());
       const [primary = ""] = route();
-      const candidates = candidatesAmong(ctx, ranking.equals(ctx), Date.now()).flatMap(adjusted);
+      const candidates = candidatesAmong(ctx, ranking.equals(ctx), calmAt, Date.now()).flatMap(adjusted);
       const { step, startsCooldown, clearCooldownsOf: kind } = consult(event, candidates);
       if (startsCooldown && event.type === "failed")
         await noteFailure(ctx, event.model, event.failure, policy.current().fallback.cooldown_seconds);
@@ -283,6 +288,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     afterOutput,
     afterAnswer(model, askedAt) {
       overflow = undefined;
+      calmAt = Date.now();
       afterOutput();
       ranking.markCacheWarm();
       noteAnswer(model, askedAt);
@@ -291,6 +297,7 @@ export function createFailover(policy: FollowedPolicy, subject: FailoverSubject)
     afterCompaction: ranking.markCacheCold,
     interrupt(type) {
       overflow = undefined;
+      calmAt = Date.now();
       consult({ type });
       currentWait?.abort();
     },

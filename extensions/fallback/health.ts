@@ -5,10 +5,12 @@ import { keyOf } from "../../shared/models.ts";
 import { processState } from "../../shared/process-state.ts";
 import { accountFor, learnAccount } from "../../shared/session/accounts.ts";
 import {
+  announceRecovery,
   type Cooldown,
   claimProbe,
   isDue,
   listCooldowns,
+  recoveredAt,
   removeCooldown,
   writeCooldown,
 } from "../../shared/state/cooldown.ts";
@@ -16,6 +18,10 @@ import { attempt } from "../../shared/state/read.ts";
 import type { Failure } from "./errors/failure.ts";
 import { KINDS, type Kind } from "./errors/kinds.ts";
 import { nextCooldown } from "./router/cooldown.ts";
+import type { Candidate } from "./router/plan.ts";
+
+/** For this long, what a model told one session is taken to hold for the others. */
+const HEARSAY_MS = 10_000;
 
 const own = processState("cooldowns", () => new Map<string, { cooldown: Cooldown; shared: boolean }>());
 
@@ -50,6 +56,15 @@ export function cooldownInForce(model: string, now: number): Cooldown | undefine
 export function promisedPause(model: string, now: number): number | undefined {
   const mine = cooldownInForce(model, now) && own.get(keyOf(model))?.cooldown;
   return mine?.stated && !isDue(mine, now) ? mine.until : undefined;
+}
+
+/** A passing failure that a model has only just had, and after `since`. A dropped connection may be nobody else's. */
+export function recentRefusal(model: string, since: number, now: number): Candidate["refusedAnother"] {
+  const cooldown = cooldownInForce(model, now);
+  if (!cooldown || cooldown.at <= Math.max(since, now - HEARSAY_MS)) return undefined;
+  const kind = cooldown.kind as Kind;
+  if (!KINDS[kind]?.heals || kind === "network") return undefined;
+  return { kind, resetAt: cooldown.stated ? cooldown.until : undefined };
 }
 
 /** Whether to send the next request to this model. When a shared cooldown ends, only one process is told yes. */
@@ -87,6 +102,18 @@ export function noteAnswer(model: string, askedAt: number): void {
   own.delete(keyOf(model));
   const disproved = sharedWithUs(model).filter((fleet) => fleet.at <= askedAt || isDue(fleet, Date.now()));
   remove(disproved);
+}
+
+/**
+ * Tells the waiting processes that a model has begun to answer again. What took a whole class down, such as a gateway,
+ * often brings all of it back, so the first to see that also makes its `equals` due for a probe.
+ */
+export function noteRecovery(model: string, equals: string[], now: number): void {
+  const cooldown = cooldownOf(model);
+  const endsOutage = cooldown !== undefined && !cooldown.stated && recoveredAt(model) < cooldown.at;
+  const guessed = endsOutage ? equals.flatMap(sharedWithUs).filter(({ stated }) => !stated) : [];
+  for (const { file: _, ...other } of guessed) writeCooldown({ ...other, until: Math.min(other.until, now) });
+  announceRecovery(model, now);
 }
 
 export function clearCooldowns(models: string[], kind: Kind): void {

@@ -12,6 +12,13 @@ import { roundMs } from "./router/rounds.ts";
 const LOOK_MS = 250;
 /** After an outage with no stated end, the waiting processes come back one at a time for this long, and then all. */
 const STAGGER_MS = 1500;
+/** Resets are rounded to seconds, so two that fall together may seem this far apart. */
+const SAME_RESET_MS = 2000;
+
+function resetsSoon(model: string, now: number): boolean {
+  const cooldown = cooldownOf(model);
+  return cooldown?.stated === true && isDue(cooldown, now + SAME_RESET_MS);
+}
 
 /** The model that this process is to probe now, if the machine's next round is due and no other has claimed it. */
 function claimRound(models: string[], outageMs: number, now: number): { model?: string; nextAt: number } {
@@ -31,7 +38,7 @@ function claimRound(models: string[], outageMs: number, now: number): { model?: 
 
 /** Returns the models to ask again: none if the budget has run out, a hold has ended, or `signal` has ended the wait. */
 export async function waitFor(
-  { ms, models, budgetMs, outageMs }: Extract<Step, { action: "wait" }>,
+  { ms, models, paid, budgetMs, outageMs }: Extract<Step, { action: "wait" }>,
   signal: AbortSignal,
   show: (until: number) => void,
   isHoldOver: () => Promise<boolean>,
@@ -54,9 +61,23 @@ export async function waitFor(
     return attempt(() => claimReturn(model, now)) ?? true;
   }
 
-  function isAtItsReset(model: string, now: number): boolean {
-    const cooldown = cooldownOf(model);
-    return cooldown?.stated === true && isDue(cooldown, now) && mayProbe(model, cooldown, now);
+  /**
+   * Those that have recovered, once it is this process's turn, or else one that it may probe. A paid model is left out
+   * while an unpaid one is coming back too.
+   */
+  function readyModels(recovered: string[], now: number): string[] {
+    // A guessed cooldown is left to the rounds, until one of the class has answered.
+    const due = models.flatMap((model) => {
+      const cooldown = recovered.includes(model) ? undefined : cooldownOf(model);
+      return cooldown && isDue(cooldown, now) && (cooldown.stated || recovered.length > 0) ? { model, cooldown } : [];
+    });
+    const coming = [...recovered, ...due.map(({ model }) => model), ...models.filter((one) => resetsSoon(one, now))];
+    const hasUnpaid = coming.some((model) => !paid.includes(model));
+    const isWanted = (model: string): boolean => !hasUnpaid || !paid.includes(model);
+    const wanted = recovered.filter(isWanted);
+    if (wanted.some((model) => mayReturn(model, now))) return wanted;
+    const probed = due.find(({ model, cooldown }) => isWanted(model) && mayProbe(model, cooldown, now));
+    return probed ? [probed.model] : [];
   }
 
   for (let until = began.clock + ms; !signal.aborted; ) {
@@ -66,7 +87,7 @@ export async function waitFor(
     if (signal.aborted || (await isHoldOver())) break;
     const now = Date.now();
     const recovered = models.filter(hasRecovered);
-    const ready = models.filter((model) => (recovered.includes(model) ? mayReturn : isAtItsReset)(model, now));
+    const ready = readyModels(recovered, now);
     if (ready.length > 0) return ready;
 
     // Another process has probed, and may have been told a later reset.

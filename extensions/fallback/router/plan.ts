@@ -24,6 +24,8 @@ export interface Candidate {
   cooldownKind?: string;
   /** The end of a wait that its provider asked of us before this outage. */
   pausedUntil?: number;
+  /** What it told another session a moment ago. */
+  refusedAnother?: { kind: Kind; resetAt?: number };
   /** These three are the ranking's. */
   isPaid?: boolean;
   hold?: Hold;
@@ -32,8 +34,8 @@ export interface Candidate {
 
 /** Everything that has failed since the last answer. */
 export interface Outage {
-  /** `spent` is true until a wait makes the model worth asking again. */
-  failed: Record<string, { kind: Kind; resetAt?: number; spent: boolean }>;
+  /** `spent` is true until a wait makes the model worth asking again. If it `isHearsay`, it failed another session. */
+  failed: Record<string, { kind: Kind; resetAt?: number; spent: boolean; isHearsay?: boolean }>;
   /** The failure that began it. */
   first?: { model: string; failure: Failure };
   /** The model that failed last. */
@@ -47,7 +49,8 @@ export const CALM: Outage = { failed: {}, hops: 0, waits: 0, waitedMs: 0 };
 
 export type Step =
   | { action: "ask"; model: string }
-  | { action: "wait"; ms: number; models: string[]; budgetMs: number; outageMs: number; hold?: Hold }
+  /** `paid` are those of `models` that bill for their replies. */
+  | { action: "wait"; ms: number; models: string[]; paid: string[]; budgetMs: number; outageMs: number; hold?: Hold }
   /** `error` is the one to report, if that is not the latest. */
   | { action: "stop"; why: string; resetAt?: number; error?: string };
 
@@ -64,6 +67,19 @@ export function afterFailure(outage: Outage, model: string, failure: Failure): O
     last: model,
     hops: outage.hops + Number(model !== (outage.last ?? model)),
   };
+}
+
+/** A model that has just refused another session would refuse this one too. */
+export function withHearsay(outage: Outage, candidates: Candidate[]): Outage {
+  const heard = candidates.flatMap(({ model, refusedAnother }) =>
+    refusedAnother ? [[model, { ...refusedAnother, spent: true, isHearsay: true }]] : [],
+  );
+  return { ...outage, failed: { ...Object.fromEntries(heard), ...outage.failed } };
+}
+
+export function withoutHearsay(outage: Outage): Outage {
+  const own = Object.entries(outage.failed).filter(([, { isHearsay }]) => !isHearsay);
+  return { ...outage, failed: Object.fromEntries(own) };
 }
 
 /** `ready` are the models that are worth asking again. */
@@ -93,6 +109,13 @@ function isOnSpentAccount(model: string, candidates: Candidate[], failed: Outage
     (other) =>
       splitName(other.model).provider === provider && spendsAccount(failed[other.model]?.kind ?? other.cooldownKind),
   );
+}
+
+function modelsToWaitFor(candidates: Candidate[]): { models: string[]; paid: string[] } {
+  return {
+    models: candidates.map(({ model }) => model),
+    paid: candidates.filter(({ isPaid }) => isPaid).map(({ model }) => model),
+  };
 }
 
 function planAmongFree(outage: Outage, live: string, candidates: Candidate[], limits: Limits, now: number): Step {
@@ -136,10 +159,10 @@ function planAmongFree(outage: Outage, live: string, candidates: Candidate[], li
   const probeMs = roundMs(outage.waitedMs, healing.length - resets.length);
   const ms = Math.max(SHORTEST_WAIT_MS, Math.min(...healing.map((reset) => (reset ? reset - now : probeMs))));
   if (ms <= budgetMs) {
-    const models = candidates.flatMap(({ model }, index) =>
-      KINDS[lastWords[index]?.kind ?? "auth"].heals ? model : [],
+    const healable = candidates.filter(
+      ({ fits }, index) => KINDS[lastWords[index]?.kind ?? "auth"].heals && (!roomIsComing || fits()),
     );
-    return { action: "wait", ms, models, budgetMs, outageMs: outage.waitedMs };
+    return { action: "wait", ms, ...modelsToWaitFor(healable), budgetMs, outageMs: outage.waitedMs };
   }
   return {
     action: "stop",
@@ -176,11 +199,10 @@ export function planAfterFailure(
   // Those whose reset is too far off to wait for may still come back first.
   const mayHeal = ({ model, pausedUntil, hold }: Candidate): boolean =>
     !hold && (pausedUntil !== undefined || KINDS[outage.failed[model]?.kind ?? "auth"].heals === true);
-  const models = candidates.filter(mayHeal).map(({ model }) => model);
   return {
     action: "wait",
     ms: Math.max(SHORTEST_WAIT_MS, resetAt - now),
-    models,
+    ...modelsToWaitFor(candidates.filter(mayHeal)),
     budgetMs,
     outageMs: outage.waitedMs,
     hold,

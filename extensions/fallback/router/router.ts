@@ -12,6 +12,8 @@ import {
   planAfterFailure,
   planRequest,
   type Step,
+  withHearsay,
+  withoutHearsay,
 } from "./plan.ts";
 
 export type Routing =
@@ -62,7 +64,8 @@ function giveUp({ first }: Outage): Decision {
   return { step, state: SERVING, clearCooldownsOf: "bad_request" };
 }
 
-function plan(outage: Outage, { live, candidates, limits, now }: World): Decision {
+function plan(outage: Outage, world: World): Decision {
+  const { live, candidates, limits, now } = world;
   const step = planAfterFailure(outage, live, candidates, limits, now);
   switch (step.action) {
     case "ask":
@@ -70,6 +73,8 @@ function plan(outage: Outage, { live, candidates, limits, now }: World): Decisio
     case "wait":
       return { step, state: { is: "waiting", outage } };
     case "stop":
+      // A run never ends on another session's word.
+      if (Object.values(outage.failed).some(({ isHearsay }) => isHearsay)) return plan(withoutHearsay(outage), world);
       return rejectionIn(outage) ? giveUp(outage) : { step, state: SERVING };
   }
 }
@@ -88,7 +93,7 @@ function afterFailed(state: Routing, model: string, failure: Failure, world: Wor
   // A needless hop costs one request, so a bad request gets one second opinion.
   if (failure.kind === "bad_request" && rejectionIn(before)) return giveUp(before);
   const outage = afterFailure(before, model, failure);
-  const decision = plan(outage, world);
+  const decision = plan(withHearsay(outage, world.candidates), world);
   if (isOffline(outage, world.candidates)) return { ...decision, clearCooldownsOf: "network" };
   return { ...decision, startsCooldown: !decision.clearCooldownsOf && outage.failed[model]?.spent };
 }

@@ -156,6 +156,23 @@ test("a long cooldown is probed every ten minutes, is extended by a new failure,
   expect([599_999, 600_000, -3_600_000].map((later) => isDue(long, NOW + later))).toEqual([false, true, true]);
 });
 
+test.each([
+  ["waits, where it may", 300, "rate_limit", { action: "wait", models: ["p/0", "p/1"] }],
+  ["asks it before it would give up", 0, "rate_limit", { action: "ask", model: "p/1" }],
+  ["waits for it, after a failure that will not pass", 300, "auth", { action: "wait", models: ["p/1"] }],
+])("if its equal has just refused another session, a session %s", (_, max_wait_seconds, kind, step) => {
+  const resetAt = NOW + 60_000;
+  const candidates = [
+    { model: "p/0", fits: () => true },
+    { model: "p/1", fits: () => true, refusedAnother: { kind: "rate_limit", resetAt } },
+  ];
+  const limits = { max_fallback_attempts: 5, max_wait_seconds };
+  const failed = { type: "failed", model: "p/0", failure: { kind, reason: "", resetAt } };
+  expect(decide(SERVING, failed, { primary: "p/0", live: "p/0", candidates, limits, now: NOW }).step).toMatchObject(
+    step,
+  );
+});
+
 test("whatever fails and however it is set, a prompt ends, within its budget and without breaking a stated wait", async () => {
   const failure = fc.record({
     kind: fc.constantFrom(...Object.keys(KINDS).filter((kind) => KINDS[kind].next === "hop")),
