@@ -5,11 +5,12 @@ const pure = [
   "tests/shared/*.test.ts",
   "tests/**/{decisions,seats}.test.ts",
   "tests/extensions/fallback/quota.test.ts",
+  "tests/bench/night/judge.test.ts",
 ];
 /** Alerts, crashes, fleets and long waits. */
 const slow = [
   "tests/slow/*.test.ts",
-  "tests/routing/{chaos,fleet,long-waits,probing,return,waiting}.test.ts",
+  "tests/routing/{chaos,class-outage,fleet,long-waits,probing,return,waiting}.test.ts",
   "tests/hostile-state.test.ts",
   "tests/cli/{alerts,night,sessions/carry-on}.test.ts",
 ];

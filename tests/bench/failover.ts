@@ -6,38 +6,59 @@ import { chaos } from "../support/chaos.ts";
 import { A, B, HOSTS, OVERLOADED, THROTTLED } from "../support/rig.ts";
 import { APIS } from "../support/wires/index.ts";
 import { median, ms, row, succeeds, withRig } from "./measure.ts";
+import { OMP_RETRY, tuned } from "./opponent/tuned.ts";
 
 const COOLDOWNS = "home/.local/state/evenkeel/cooldowns";
+const RUNS = 5;
 
-function gap(host, api, failure, load) {
+/** Each gives the host's arguments and variables. */
+const SET_UPS = {
+  evenkeel: () => ({ load: ["suite"] }),
+  tuned(rig, host) {
+    const { settings, args, env } = tuned(host, [A, B], 100, OMP_RETRY.hopsAtOnce);
+    rig.configure(host, settings);
+    return { load: [], model: null, args, env };
+  },
+  // omp needs a chain to leave a model at all. Pi never does, so its first retry is answered.
+  defaults(rig, host, failure) {
+    if (host === "omp") rig.configure(host, { retry: { fallbackChains: { [A]: [B] } } });
+    else rig.script(A, [failure, { text: "ok" }]);
+    return { load: [] };
+  },
+};
+
+function gap([host, api, failure], setUp) {
   return withRig({ models: [{ name: A, api }] }, async (rig) => {
-    // Bare Pi never leaves its model, so its baseline is its first retry.
-    const retriesOnly = host === "pi" && load.length === 0;
-    rig.script(A, retriesOnly ? [failure, { text: "ok" }] : failure);
-    await succeeds(rig.print(host, { load, args: load.length === 0 && host === "omp" ? await rig.overlay() : [] }));
+    rig.script(A, failure);
+    await succeeds(rig.print(host, setUp(rig, host, failure)));
     return { ms: rig.requests.at(-1).at - rig.requests[0].at, requests: rig.requests.length - 1 };
   });
 }
 
+const summary = (runs) => ({
+  ms: median(runs.map((run) => run.ms)),
+  requests: Math.max(...runs.map((run) => run.requests)),
+});
+
 export async function failover() {
   const cases = HOSTS.flatMap((host) => [[host, APIS[0], THROTTLED], ...APIS.map((api) => [host, api, OVERLOADED])]);
-  // The baselines only sleep, so they may overlap.
-  const baselines = await Promise.all(cases.map(([host, api, failure]) => gap(host, api, failure, [])));
-  for (const [index, [host, api, failure]] of cases.entries()) {
-    const runs = [];
-    for (let run = 0; run < 5; run++) runs.push(await gap(host, api, failure, ["suite"]));
-    const [bare, ours, requests] = [
-      baselines[index],
-      median(runs.map((run) => run.ms)),
-      Math.max(...runs.map((run) => run.requests)),
-    ];
-    const target = host === "pi" ? 20 : api === APIS[0] ? 400 : 100;
-    const figures = `${(bare.ms / ours).toFixed(0)}× sooner: ${ms(ours)}, ${requests} request, against ${ms(bare.ms)}, ${bare.requests}`;
+  // These mostly sleep, so they may overlap.
+  const byDefault = await Promise.all(cases.map((one) => gap(one, SET_UPS.defaults)));
+  for (const [index, one] of cases.entries()) {
+    const [ourRuns, tunedRuns] = [[], []];
+    for (let run = 0; run < RUNS; run++) {
+      ourRuns.push(await gap(one, SET_UPS.evenkeel));
+      // Once is enough for a gap that is all sleep.
+      if (!(tunedRuns[0]?.ms > 10_000)) tunedRuns.push(await gap(one, SET_UPS.tuned));
+    }
+    const [ours, theirs] = [summary(ourRuns), summary(tunedRuns)];
+    const shown = (side) => `${ms(side.ms)}, ${side.requests} refused`;
+    const [host, api, { status }] = one;
     row(
-      `failover, ${host}, ${failure.status} over ${api}`,
-      figures,
-      `${target}×`,
-      bare.ms / ours >= target && requests === 1,
+      `failover, ${host}, ${status} over ${api}`,
+      `${(theirs.ms / ours.ms).toFixed(1)}× sooner than tuned: ${shown(ours)}; tuned ${shown(theirs)}; defaults ${shown(byDefault[index])}`,
+      "no later than tuned",
+      ours.ms <= theirs.ms && ours.requests === 1,
     );
   }
 }

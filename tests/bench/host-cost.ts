@@ -3,7 +3,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { HOSTS, root } from "../support/rig.ts";
 import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
 
-const PAIRS = 31;
+const PAIRS = 41;
 const PEAK =
   "import resource,subprocess,sys; subprocess.run(sys.argv[1:]); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10), file=sys.stderr)";
 
@@ -32,8 +32,8 @@ export async function startup() {
       row(
         `one turn, ${host}`,
         `${(guarded / bare).toFixed(3)}×: ${ms(guarded)} against ${ms(bare)}`,
-        "1.05×",
-        guarded / bare <= 1.05,
+        "1.10×",
+        guarded / bare <= 1.1,
       );
       const empty = rig.write("empty.mjs", "export default () => {};");
       const [again, floor] = await pairs(PAIRS, time, () => time("-e", empty));

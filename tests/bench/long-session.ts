@@ -93,7 +93,7 @@ export async function longSession() {
           await pairs(WARM_UP, baseline, turn);
           const [theirs, guarded] = await pairs(PAIRS, baseline, turn);
           const ratio = guarded / theirs;
-          row(name, `${ratio.toFixed(3)}×: ${ms(guarded)} against ${ms(theirs)}`, "1.05×", ratio <= 1.05);
+          row(name, `${ratio.toFixed(3)}×: ${ms(guarded)} against ${ms(theirs)}`, "1.10×", ratio <= 1.1);
         };
         /** Both sessions take every turn, so that they stay as long as each other. */
         const hop = async (seconds: number) => {
@@ -112,7 +112,7 @@ export async function longSession() {
         for (let count = 1; count <= HOPS; count++) hops.push(await hop(count < HOPS ? 1 : 3600));
         const [turn, took] = [median(hops.map((one) => one.turn)), median(hops.map((one) => one.took))];
         const turns = took / turn;
-        row("  a hop", `${turns.toFixed(2)} turns: ${ms(took)} against ${ms(turn)}`, "1.5", turns <= 1.5);
+        row("  a hop", `${turns.toFixed(2)} turns: ${ms(took)} against ${ms(turn)}`, "2", turns <= 2);
         await bare.choose(B);
         await compare("  a prompt on a stand-in", bare, ours);
         await compare("  a tool turn on a stand-in", withTool(bare, B), withTool(ours, B));

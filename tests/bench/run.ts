@@ -8,7 +8,7 @@ import { excerpt } from "./excerpt.ts";
 import { decisions, failover, longChaos } from "./failover.ts";
 import { startup } from "./host-cost.ts";
 import { hopInMidRun, longSession } from "./long-session.ts";
-import { night } from "./night.ts";
+import { night } from "./night/compare.ts";
 import { quota } from "./quota.ts";
 
 const SECTIONS = {

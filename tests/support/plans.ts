@@ -7,10 +7,16 @@ export const WEEK_MS = 168 * HOUR_MS;
 const secondsFromNow = (ms: number) => `${Math.round((Date.now() + ms) / 1000)}`;
 
 /** The shares that are used, of a week that is half over unless `resetMs` says otherwise. */
-export function planHeaders({ week = 0, hours = 0, resetMs = WEEK_MS / 2, isOverage = false }) {
+export function planHeaders({
+  week = 0,
+  hours = 0,
+  resetMs = WEEK_MS / 2,
+  hoursResetMs = 4 * HOUR_MS,
+  isOverage = false,
+}) {
   return {
     "anthropic-ratelimit-unified-5h-utilization": `${hours}`,
-    "anthropic-ratelimit-unified-5h-reset": secondsFromNow(4 * HOUR_MS),
+    "anthropic-ratelimit-unified-5h-reset": secondsFromNow(hoursResetMs),
     "anthropic-ratelimit-unified-7d-utilization": `${week}`,
     "anthropic-ratelimit-unified-7d-reset": secondsFromNow(resetMs),
     "anthropic-ratelimit-unified-overage-in-use": `${isOverage}`,
