@@ -3,36 +3,80 @@
 import { spawn } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { identify } from "../../shared/state/processes.ts";
-import { historyOf, plantTask } from "../support/planted.ts";
-import { A, B, C } from "../support/rig.ts";
+import { planHeaders } from "../support/plans.ts";
+import { FINISH, historyOf, plantTask } from "../support/planted.ts";
+import { A, B, C, type Rig } from "../support/rig.ts";
 import { until } from "../support/until.ts";
 import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
 
 const STATE = "home/.local/state/evenkeel";
+const PAIRS = 21;
 
-export function status() {
-  return withRig({}, async (rig) => {
-    const workers = Array.from({ length: 1000 }, () => spawn("sleep", ["300"], { stdio: "ignore" }));
-    const history = historyOf(40, Date.now() - 3_600_000);
-    for (const [n, { pid }] of workers.entries()) plantTask(rig, `w${n}`, { history, owner: identify(pid) });
-    const node = () => timed(() => succeeds(rig.run(["node", "-e", "0"])));
-    for (const [name, args, target] of [
-      ["status of one task", ["status", "w1", "--check"], 1.5],
-      ["status of 1,000 live tasks", ["status", "--check"], 5],
-      ["  as Prometheus metrics", ["status", "--format", "prometheus"]],
-      ["log --since 12h of 1,000 tasks", ["log", "--since", "12h"], 15],
-      ["report of 1,000 tasks", ["report"]],
-    ]) {
-      const [bare, ours] = await pairs(41, node, () => timed(() => succeeds(rig.cli(args))));
-      row(
-        name,
-        `${(ours / bare).toFixed(2)}× node -e 0: ${ms(ours)} against ${ms(bare)}`,
-        target && `${target}×`,
-        target && ours / bare <= target,
-      );
-    }
-    for (const worker of workers) worker.kill();
+/** Half of them are at work, and half have ended. Returns the processes of those at work. */
+function plantFleet(rig: Rig, size: number) {
+  const history = historyOf(40, Date.now() - 3_600_000);
+  return Array.from({ length: size / 2 }, (_, n) => {
+    const worker = spawn("sleep", ["900"], { stdio: "ignore" });
+    plantTask(rig, `live${n}`, { history, owner: identify(worker.pid) });
+    plantTask(rig, `ended${n}`, { history, events: FINISH });
+    return worker;
   });
+}
+
+async function timeCommands(rig: Rig, size: number) {
+  const time = (args: string[]) => timed(() => succeeds(rig.cli(args)));
+  const node = () => timed(() => succeeds(rig.run(["node", "-e", "0"])));
+  async function compare(name: string, command: () => Promise<number>, target?: number) {
+    const [bare, ours] = await pairs(PAIRS, node, command);
+    const figures = `${(ours / bare).toFixed(1)}× node -e 0: ${ms(ours)} against ${ms(bare)}`;
+    row(`${name}, among ${size}`, figures, target && `${target}×`, target && ours / bare <= target);
+  }
+  let runs = 0;
+  /** Each launch is put away again, so that the fleet keeps its size. */
+  async function launch(...options: string[]) {
+    const task = `new${runs++}`;
+    const took = await time(["run", task, ...options, "--", "pi", "-p", "hello"]);
+    await time(["stop", task]);
+    await until(async () => (await rig.cli(["retire", task, "--force", "--purge"])).code === 0);
+    return took;
+  }
+
+  // This leaves a reading, for `quota` and `pick` to go by.
+  rig.script(A, { text: "ok", headers: planHeaders({ week: 0.3 }) });
+  const finished = ["run", "done", "--continue", "--", "pi", "--model", A, "-p", "hello"];
+  await time(finished);
+  await compare("status TASK", () => time(["status", "live1"]), 1.5);
+  await compare("status", () => time(["status"]), 5);
+  await compare("status as Prometheus metrics", () => time(["status", "--format", "prometheus"]));
+  await compare("log --since 12h", () => time(["log", "--since", "12h"]), 15);
+  for (const command of ["report", "report live1", "quota", "pick strong", "resume --all"])
+    await compare(command, () => time(command.split(" ")));
+  await compare("run --continue, of a finished task", () => time(finished));
+  await compare("run --detach --class", () => launch("--detach", "--class", "strong"));
+  rig.policy({ tasks: { max_running: 1 } });
+  await compare("run --detach, into the queue", () => launch("--detach"));
+  let stopped = 0;
+  await compare("stop TASK", async () => {
+    const task = `stop${stopped++}`;
+    plantTask(rig, task, { owner: identify(spawn("sleep", ["900"], { stdio: "ignore" }).pid) });
+    return time(["stop", task]);
+  });
+  for (const command of ["stop --all", "retire --ended --force"])
+    row(
+      `${command}, among ${size}; one run`,
+      `${((await time(command.split(" "))) / (await node())).toFixed(1)}× node -e 0`,
+    );
+}
+
+export async function commands() {
+  for (const size of [10, 1000]) {
+    await withRig({}, async (rig) => {
+      const workers = plantFleet(rig, size);
+      await timeCommands(rig, size).finally(() => {
+        for (const worker of workers) worker.kill();
+      });
+    });
+  }
 }
 
 export function sessions() {

@@ -3,7 +3,7 @@
 import { cpus } from "node:os";
 import { hostCommand } from "../../cli/installed.ts";
 import { root } from "../support/rig.ts";
-import { panel, sessions, status } from "./commands.ts";
+import { commands, panel, sessions } from "./commands.ts";
 import { excerpt } from "./excerpt.ts";
 import { decisions, failover, longChaos } from "./failover.ts";
 import { startup } from "./host-cost.ts";
@@ -20,7 +20,7 @@ const SECTIONS = {
   startup,
   long: longSession,
   hop: hopInMidRun,
-  status,
+  commands,
   sessions,
   excerpt,
   panel,
