@@ -14,6 +14,7 @@ import { printable } from "../../shared/text/text.ts";
 import { print, Refusal } from "../command.ts";
 import { packagePath } from "../installed.ts";
 import { advise } from "./advice.ts";
+import { splitAtSeparator } from "./host-arguments.ts";
 import type { Start } from "./launch.ts";
 
 const POLL_MS = 20;
@@ -119,10 +120,9 @@ export async function detach(start: Start): Promise<number> {
   if (!isHeadless({ mode }))
     throw new Refusal(2, "--detach is for a task that needs no terminal and no client; add -p");
   advise(start);
-  const args = process.argv.slice(2);
-  const separator = args.includes("--") ? args.indexOf("--") : args.length;
-  const own = args.filter((arg, at) => at > separator || arg !== "--detach");
-  const exit = await startInBackground(task, own, isStdinPiped() ? "inherit" : "ignore", process.env).until(
+  const [own, rest] = splitAtSeparator(process.argv.slice(2));
+  const args = [...own.filter((arg) => arg !== "--detach"), "--", ...rest];
+  const exit = await startInBackground(task, args, isStdinPiped() ? "inherit" : "ignore", process.env).until(
     hasBegunOrQueued,
   );
   if (exit) process.stderr.write(exit.said);

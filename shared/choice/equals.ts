@@ -8,9 +8,10 @@ import { canAddPayments, paymentsOfLastDay } from "../state/payments.ts";
 import { isAnotherLiveProcess, thisProcess } from "../state/processes.ts";
 import type { Reading } from "../state/quota.ts";
 import { attempt } from "../state/read.ts";
+import { HOUR_MS } from "../text/time.ts";
 import { capHold, isListedAsPaid, reserveHold, withoutPayingAroundReserves } from "./money.ts";
 import type { Equal, Hold } from "./rank.ts";
-import { HOUR_MS, isLasting, isLong, overageFor, windowsFor } from "./windows.ts";
+import { isLasting, isLong, overageFor, windowsFor } from "./windows.ts";
 
 /** A reading that keeps every task away would never be refreshed. At this age, one request is let through. */
 const STALE_MS = HOUR_MS;

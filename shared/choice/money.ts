@@ -1,8 +1,9 @@
 // What the policy's `spending` section keeps a task from. Pure.
 import { keyOf, providerOf } from "../models.ts";
 import type { Policy } from "../policy/load.ts";
-import { DAY_MS, type Payment } from "../state/payments.ts";
+import type { Payment } from "../state/payments.ts";
 import type { Window } from "../state/quota.ts";
+import { DAY_MS } from "../text/time.ts";
 import type { Equal, Hold } from "./rank.ts";
 import { isLong, timeLeft } from "./windows.ts";
 

@@ -1,8 +1,8 @@
 // What a reading says now. Pure.
 import { sameName } from "../models.ts";
 import type { Reading, Window } from "../state/quota.ts";
+import { HOUR_MS } from "../text/time.ts";
 
-export const HOUR_MS = 3_600_000;
 /** Others may have used the account since, or its provider may have reset it early. */
 const OLDEST_MS = 24 * HOUR_MS;
 const CLOCK_SLACK_MS = 60_000;

@@ -1,13 +1,11 @@
 // quota/paid/<hour>.jsonl: each request that a task paid for. It lies apart from the tasks, so it outlasts `retire`.
 import { accessSync, appendFileSync, constants, rmSync, statSync } from "node:fs";
 import { type Static, Type } from "sinclair-typebox";
+import { DAY_MS, HOUR_MS } from "../text/time.ts";
 import { statePath } from "./paths.ts";
 import { attempt, listFolder, readText, succeeds } from "./read.ts";
 import { compile, EpochMs, Version } from "./schema.ts";
 import { makeFolder } from "./write.ts";
-
-const HOUR_MS = 3_600_000;
-export const DAY_MS = 24 * HOUR_MS;
 
 const Payment = Type.Object({ version: Version, at: EpochMs, model: Type.String(), usd: Type.Number({ minimum: 0 }) });
 export type Payment = Static<typeof Payment>;

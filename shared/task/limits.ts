@@ -1,9 +1,8 @@
 // The bounds of the policy's `tasks` section. Pure.
 import type { Policy } from "../policy/load.ts";
+import { HOUR_MS } from "../text/time.ts";
 import { workedMs } from "./spent.ts";
 import type { Failure, Spent, Work } from "./state.ts";
-
-const HOUR_MS = 3_600_000;
 
 type Limits = Policy["tasks"];
 

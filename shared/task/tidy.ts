@@ -2,11 +2,12 @@
 
 import { rmSync, statSync } from "node:fs";
 import { isSafeName, recordPath, statePath, taskPath } from "../state/paths.ts";
-import { DAY_MS, deleteOldPayments } from "../state/payments.ts";
+import { deleteOldPayments } from "../state/payments.ts";
 import { presenceOf } from "../state/processes.ts";
 import { attempt, listFolder } from "../state/read.ts";
 import { deleteExpired, KEPT_DAYS } from "../state/retired.ts";
 import { TIMER_NAMESPACES } from "../state/timer.ts";
+import { DAY_MS } from "../text/time.ts";
 import { readTaskState } from "./store.ts";
 
 /** A session with no task name removes its own folder, unless it is killed. */

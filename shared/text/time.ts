@@ -1,6 +1,9 @@
 // Times as a person reads them, in a session and in every command.
 import prettyMs from "pretty-ms";
 
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
 /** Such as "3m ago" or "in 2h". */
 export function fromNow(epochMs: number, now: number = Date.now()): string {
   const ms = epochMs - now;

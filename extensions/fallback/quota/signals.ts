@@ -1,13 +1,14 @@
 // Reads an account's quota from a response. A signal is known by its name, whatever its provider is called, since
 // gateways pass it on. Pure. Whatever is malformed gives no window.
-import { HOUR_MS, type News, nameOfLength } from "../../../shared/choice/windows.ts";
+
+import { type News, nameOfLength } from "../../../shared/choice/windows.ts";
 import type { ProviderResponse } from "../../../shared/hosts/types.ts";
 import type { Window } from "../../../shared/state/quota.ts";
 import { isObject } from "../../../shared/state/read.ts";
+import { DAY_MS, HOUR_MS } from "../../../shared/text/time.ts";
 import { type HeaderMap, resetOf } from "../errors/stated-wait.ts";
 
 const MINUTE_MS = 60_000;
-const DAY_MS = 24 * HOUR_MS;
 const LONGEST_MS = 366 * DAY_MS;
 const MOST_WINDOWS = 16;
 const LENGTHS: Record<string, number> = {
