@@ -15,9 +15,11 @@ const STAGGER_MS = 1500;
 /** Resets are rounded to seconds, so two that fall together may seem this far apart. */
 const SAME_RESET_MS = 2000;
 
+/** Not a model that keeps asking for one second more, which would always be about to reset. */
 function resetsSoon(model: string, now: number): boolean {
   const cooldown = cooldownOf(model);
-  return cooldown?.stated === true && isDue(cooldown, now + SAME_RESET_MS);
+  if (!cooldown?.stated || cooldown.until - cooldown.at <= SAME_RESET_MS) return false;
+  return isDue(cooldown, now + SAME_RESET_MS);
 }
 
 /** The model that this process is to probe now, if the machine's next round is due and no other has claimed it. */
@@ -75,9 +77,9 @@ export async function waitFor(
     const hasUnpaid = coming.some((model) => !paid.includes(model));
     const isWanted = (model: string): boolean => !hasUnpaid || !paid.includes(model);
     const wanted = recovered.filter(isWanted);
-    if (wanted.some((model) => mayReturn(model, now))) return wanted;
+    if (wanted.length > 0) return wanted.some((model) => mayReturn(model, now)) ? wanted : [];
     const probed = due.find(({ model, cooldown }) => isWanted(model) && mayProbe(model, cooldown, now));
-    return probed ? [probed.model] : [];
+    return probed ? [probed.model, ...recovered] : [];
   }
 
   for (let until = began.clock + ms; !signal.aborted; ) {

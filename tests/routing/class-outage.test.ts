@@ -42,6 +42,13 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.asked()).toEqual([A, A]);
   });
 
+  test("a plan that keeps asking for one second more does not keep a task from a paid equal", async () => {
+    const rig = await setUp(WITH_PAID);
+    rig.script(A, retryAfter(1));
+    rig.script(C, [retryAfter(3), OK]);
+    expect((await rig.print(host)).stdout).toBe("ok\n");
+  });
+
   test("when a paid equal is the first to answer after an outage, the plan gets the next request", async () => {
     const rig = await setUp(WITH_PAID);
     rig.script(A, OVERLOADED);
