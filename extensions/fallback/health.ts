@@ -111,7 +111,8 @@ export function noteAnswer(model: string, askedAt: number): void {
 export function noteRecovery(model: string, equals: string[], now: number): void {
   const cooldown = cooldownOf(model);
   const endsOutage = cooldown !== undefined && !cooldown.stated && recoveredAt(model) < cooldown.at;
-  const guessed = endsOutage ? equals.flatMap(sharedWithUs).filter(({ stated }) => !stated) : [];
+  const mayBeOver = ({ stated, kind }: Cooldown): boolean => !stated && KINDS[kind as Kind]?.heals === true;
+  const guessed = endsOutage ? equals.flatMap(sharedWithUs).filter(mayBeOver) : [];
   for (const { file: _, ...other } of guessed) writeCooldown({ ...other, until: Math.min(other.until, now) });
   announceRecovery(model, now);
 }

@@ -10,16 +10,23 @@ import type { Step } from "./router/plan.ts";
 import { roundMs } from "./router/rounds.ts";
 
 const LOOK_MS = 250;
-/** After an outage with no stated end, the waiting processes come back one at a time for this long, and then all. */
+/** Waiting processes come back one at a time: slowly at first, and quickly once the model has held up that long. */
+const TURNS = { slowMs: 300, slowForMs: 1000, quickMs: 50 };
+/** After an outage with no stated end, all that are left come back after this long. */
 const STAGGER_MS = 1500;
 /** Resets are rounded to seconds, so two that fall together may seem this far apart. */
 const SAME_RESET_MS = 2000;
 
-/** Not a model that keeps asking for one second more, which would always be about to reset. */
+/** A model that has let one reset pass already is not counted on. */
 function resetsSoon(model: string, now: number): boolean {
   const cooldown = cooldownOf(model);
-  if (!cooldown?.stated || cooldown.until - cooldown.at <= SAME_RESET_MS) return false;
-  return isDue(cooldown, now + SAME_RESET_MS);
+  return cooldown?.stated === true && cooldown.repeats === 0 && isDue(cooldown, now + SAME_RESET_MS);
+}
+
+/** A guessed cooldown is left to the rounds, until one of the class has answered. */
+function isDueForProbe(model: string, hasAnyRecovered: boolean, now: number): boolean {
+  const cooldown = cooldownOf(model);
+  return cooldown !== undefined && isDue(cooldown, now) && (cooldown.stated || hasAnyRecovered);
 }
 
 /** The model that this process is to probe now, if the machine's next round is due and no other has claimed it. */
@@ -59,42 +66,47 @@ export async function waitFor(
 
   function mayReturn(model: string, now: number): boolean {
     recoverySeenMs ??= waitedMs();
-    if (!wereStated.includes(model) && waitedMs() - recoverySeenMs > STAGGER_MS) return true;
-    return attempt(() => claimReturn(model, now)) ?? true;
+    const recoveredForMs = waitedMs() - recoverySeenMs;
+    if (!wereStated.includes(model) && recoveredForMs > STAGGER_MS) return true;
+    const turnMs = recoveredForMs < TURNS.slowForMs ? TURNS.slowMs : TURNS.quickMs;
+    return attempt(() => claimReturn(model, turnMs, now)) ?? true;
   }
 
-  /**
-   * Those that have recovered, once it is this process's turn, or else one that it may probe. A paid model is left out
-   * while an unpaid one is coming back too.
-   */
-  function readyModels(recovered: string[], now: number): string[] {
-    // A guessed cooldown is left to the rounds, until one of the class has answered.
-    const due = models.flatMap((model) => {
-      const cooldown = recovered.includes(model) ? undefined : cooldownOf(model);
-      return cooldown && isDue(cooldown, now) && (cooldown.stated || recovered.length > 0) ? { model, cooldown } : [];
+  /** The paid ones are left out while an unpaid one is coming back. */
+  function wantedModels(recovered: string[], now: number): string[] {
+    const unpaid = models.filter((model) => !paid.includes(model));
+    const isComingBack = (model: string): boolean =>
+      recovered.includes(model) || isDueForProbe(model, recovered.length > 0, now) || resetsSoon(model, now);
+    return unpaid.some(isComingBack) ? unpaid : models;
+  }
+
+  /** Those that have recovered, once it is this process's turn, or else one that it may probe. */
+  function readyAmong(wanted: string[], recovered: string[], now: number): string[] {
+    const back = wanted.filter((model) => recovered.includes(model));
+    if (back.length > 0) return back.some((model) => mayReturn(model, now)) ? back : [];
+    const probed = wanted.find((model) => {
+      const cooldown = isDueForProbe(model, recovered.length > 0, now) && cooldownOf(model);
+      return cooldown && mayProbe(model, cooldown, now);
     });
-    const coming = [...recovered, ...due.map(({ model }) => model), ...models.filter((one) => resetsSoon(one, now))];
-    const hasUnpaid = coming.some((model) => !paid.includes(model));
-    const isWanted = (model: string): boolean => !hasUnpaid || !paid.includes(model);
-    const wanted = recovered.filter(isWanted);
-    if (wanted.length > 0) return wanted.some((model) => mayReturn(model, now)) ? wanted : [];
-    const probed = due.find(({ model, cooldown }) => isWanted(model) && mayProbe(model, cooldown, now));
-    return probed ? [probed.model, ...recovered] : [];
+    return probed ? [probed, ...recovered] : [];
   }
 
   for (let until = began.clock + ms; !signal.aborted; ) {
     show(until);
-    const napMs = Date.now() > until ? LOOK_MS : Math.min(LOOK_MS, until - Date.now() + 1);
+    const lookMs = recoverySeenMs === undefined ? LOOK_MS : TURNS.quickMs;
+    const napMs = Date.now() > until ? lookMs : Math.min(lookMs, until - Date.now() + 1);
     await sleep(napMs, undefined, { signal }).catch(() => undefined);
     if (signal.aborted || (await isHoldOver())) break;
     const now = Date.now();
     const recovered = models.filter(hasRecovered);
-    const ready = readyModels(recovered, now);
+    if (recovered.length === 0) recoverySeenMs = undefined;
+    const wanted = wantedModels(recovered, now);
+    const ready = readyAmong(wanted, recovered, now);
     if (ready.length > 0) return ready;
 
     // Another process has probed, and may have been told a later reset.
     const ends = models.flatMap((model) => (cooldownOf(model)?.stated && cooldownInForce(model, now)?.until) || []);
-    const unstated = models.filter((model) => !recovered.includes(model) && !cooldownOf(model)?.stated);
+    const unstated = wanted.filter((model) => !recovered.includes(model) && !cooldownOf(model)?.stated);
     const isTime = now >= began.clock + ms || waitedMs() > Math.min(ms, roundMs(outageMs, unstated.length));
     if (unstated.length > 0 && isTime) {
       const { model, nextAt } = claimRound(unstated, outageMs + waitedMs(), now);

@@ -39,7 +39,6 @@ export function isDue({ at, until }: Cooldown, now: number): boolean {
 
 /** How long the others wait for a probe whose owner is alive and says nothing. */
 const PROBE_LEASE_MS = 60_000;
-const TURN_MS = 300;
 
 function pathOf(
   model: string,
@@ -100,10 +99,10 @@ export function claimPick(cooldown: Cooldown, now: number): boolean {
   return !isLeased && takeLock(lock, thisProcess(), now) !== undefined;
 }
 
-/** Of the processes that were waiting for a model that serves again, one gets true in each `TURN_MS`. */
-export function claimReturn(model: string, now: number): boolean {
+/** Of the processes that were waiting for a model that serves again, one gets true in each `turnMs`. */
+export function claimReturn(model: string, turnMs: number, now: number): boolean {
   const lock = readLock(pathOf(model, "return"));
-  return Math.abs(now - lock.since) >= TURN_MS && takeLock(lock, thisProcess(), now) !== undefined;
+  return Math.abs(now - lock.since) >= turnMs && takeLock(lock, thisProcess(), now) !== undefined;
 }
 
 /** When a model with no stated reset was last probed, by any process. Taking this lock claims its next probe. */

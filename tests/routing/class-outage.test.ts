@@ -42,9 +42,9 @@ describe.each(HOSTS)("on %s", (host) => {
     expect(rig.asked()).toEqual([A, A]);
   });
 
-  test("a plan that keeps asking for one second more does not keep a task from a paid equal", async () => {
+  test("a plan that keeps asking for a moment more does not keep a task from a paid equal", async () => {
     const rig = await setUp(WITH_PAID);
-    rig.script(A, retryAfter(1));
+    rig.script(A, retryAfter(2.1));
     rig.script(C, [retryAfter(3), OK]);
     expect((await rig.print(host)).stdout).toBe("ok\n");
   });

@@ -67,14 +67,17 @@ function giveUp({ first }: Outage): Decision {
 function plan(outage: Outage, world: World): Decision {
   const { live, candidates, limits, now } = world;
   const step = planAfterFailure(outage, live, candidates, limits, now);
+  // A run never ends on another session's word, and pays on it only if the provider has stated its reset.
+  const hearsay = Object.values(outage.failed).filter(({ isHearsay }) => isHearsay);
+  const pays = step.action === "ask" && candidates.some(({ model, isPaid }) => isPaid && model === step.model);
+  if (hearsay.some(({ resetAt }) => step.action === "stop" || (pays && resetAt === undefined)))
+    return plan(withoutHearsay(outage), world);
   switch (step.action) {
     case "ask":
       return { step, state: { is: "failing", outage } };
     case "wait":
       return { step, state: { is: "waiting", outage } };
     case "stop":
-      // A run never ends on another session's word.
-      if (Object.values(outage.failed).some(({ isHearsay }) => isHearsay)) return plan(withoutHearsay(outage), world);
       return rejectionIn(outage) ? giveUp(outage) : { step, state: SERVING };
   }
 }

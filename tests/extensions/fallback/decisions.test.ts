@@ -173,6 +173,20 @@ test.each([
   );
 });
 
+test.each([
+  [undefined, "p/1"],
+  [NOW + 60_000, "p/paid"],
+])("another session's refusal is a reason to pay only if it has a stated reset (%s)", (resetAt, model) => {
+  const candidates = [
+    { model: "p/0", fits: () => true },
+    { model: "p/1", fits: () => true, cooldownKind: "overloaded", refusedAnother: { kind: "overloaded", resetAt } },
+    { model: "p/paid", fits: () => true, isPaid: true },
+  ];
+  const failed = { type: "failed", model: "p/0", failure: { kind: "overloaded", reason: "" } };
+  const world = { primary: "p/0", live: "p/0", candidates, limits: FALLBACK_DEFAULTS, now: NOW };
+  expect(decide(SERVING, failed, world).step).toEqual({ action: "ask", model });
+});
+
 test("whatever fails and however it is set, a prompt ends, within its budget and without breaking a stated wait", async () => {
   const failure = fc.record({
     kind: fc.constantFrom(...Object.keys(KINDS).filter((kind) => KINDS[kind].next === "hop")),
