@@ -16,6 +16,7 @@ import type { Start } from "./launch.ts";
 
 /** Asking takes as long as a host's start, so a fleet's launches share one answer. */
 const LIST_KEPT_MS = 600_000;
+const FAILURE_KEPT_MS = 30_000;
 /** How long the others wait for the launch that is asking. */
 const ASKING_MS = 15_000;
 
@@ -30,9 +31,10 @@ function modelsOfHost(launch: Launch): string[] {
   const file = statePath("launches", `.${launch.host}-models`);
   function readOrAsk(): string[] {
     const ageMs = Date.now() - (attempt(() => statSync(file).mtimeMs) ?? 0);
-    if (Math.abs(ageMs) < LIST_KEPT_MS) return readText(file)?.split("\n") ?? [];
+    const kept = readText(file)?.split("\n").filter(Boolean) ?? [];
+    if (Math.abs(ageMs) < (kept.length > 0 ? LIST_KEPT_MS : FAILURE_KEPT_MS)) return kept;
     const models = askForModels(launch);
-    if (models.length > 0) attempt(() => writeText(file, models.join("\n")));
+    attempt(() => writeText(file, models.join("\n")));
     return models;
   }
   return withLease(`${file}.lock`, readOrAsk, ASKING_MS);

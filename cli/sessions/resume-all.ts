@@ -87,7 +87,7 @@ async function carryOnAll(tasks: ObservedTask[]): Promise<Result[]> {
       results.set(task, await carryOn(task).catch(left));
     }
   }
-  const groups = await Promise.all(tasks.map((one) => (one.restart?.action === "start" ? groupOf(one) : undefined)));
+  const groups = await Promise.all(tasks.map((one) => (one.restart?.action === "leave" ? undefined : groupOf(one))));
   const starts = [...Map.groupBy(tasks, (_, at) => groups[at])].flatMap(([group, members]) => {
     const atOnce = group === QUEUE ? 1 : availableParallelism();
     return Array.from({ length: atOnce }, () => carryOnEach(members));
