@@ -45,7 +45,10 @@ export default defineExtension("live-model", (setup) => {
     session.report({ type: "settled", outcome: outcomeOfRun(session.view(), isHeadless(ctx), safe), mode: ctx.mode });
   }
 
-  function reportExit(code: number): void {
+  function atProcessExit(code: number, mode: Mode): void {
+    // An extension may end the process with no word to the others.
+    if (code === 0) session.leave();
+    if (!isHeadless({ mode })) return;
     const { work } = session.state() ?? {};
     const wasAnswered = work?.is === "exiting" && work.outcome.is === "done";
     const cap = host.profile.capMet?.({ code, args: process.argv, seconds: process.uptime(), wasAnswered });
@@ -92,7 +95,7 @@ export default defineExtension("live-model", (setup) => {
     session.open(ctx, { type: "opened", host: thisProcess(), mode }, { type: "noted", entry });
     // In a terminal, Ctrl-C is a key, and a SIGINT is meant for a program that the host has started.
     termination.onInterrupt = mode === "tui" ? undefined : () => session.report({ type: "stop" });
-    termination.onExit = isHeadless(ctx) ? reportExit : undefined;
+    termination.onExit = (code) => atProcessExit(code, mode);
   });
   host.onRun((ctx) => {
     session.see({ type: "run" });

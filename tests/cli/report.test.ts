@@ -2,7 +2,7 @@
 import { statSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { formatRecord } from "../../shared/state/record.ts";
-import { A, bash, HOSTS, openTerminal, setUp, snapshot, until } from "../support/index.ts";
+import { A, bash, HOSTS, openTerminal, root, setUp, snapshot, until } from "../support/index.ts";
 import { FINISH, failure, historyOf, plantTask } from "../support/planted.ts";
 import { reportOf, runTask, startTask, statusOf } from "../support/sessions.ts";
 
@@ -31,6 +31,13 @@ test.each(HOSTS)(
     expect((await rig.cli(["log"])).stdout).toMatch(/a\/strong .* \$0\.10/);
   },
 );
+
+test.each(HOSTS)("asking %s about its models, as `check` does, leaves no session behind", async (host) => {
+  const rig = await setUp();
+  const args = ["-e", root("cli/policy/describe-models.mjs"), "--no-session", "--mode", "rpc"];
+  expect((await rig.run(rig.command(host, { args }))).stdout).toContain("evenkeel-model");
+  expect((await rig.cli(["status", "--json"])).stdout.trim()).toBe("[]");
+});
 
 test("a hung tool is named, and its NEXT ends it", async () => {
   const rig = await setUp({ policy: { alerts: { quiet_seconds: 2 } } });
