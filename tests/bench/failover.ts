@@ -83,9 +83,9 @@ export async function decisions(corpus: string) {
         const isBare = status === 200 && typeof body === "string";
         rig.script(A, { status, headers, body: isBare ? { error: { message: body } } : body });
         await rig.print(host);
-        // A bad request gets a second opinion, and is shared with nobody.
+        // A bad request gets a second opinion, and so does an overflow with nothing to compact. Neither is shared.
         const isRight =
-          kind === "bad_request"
+          kind === "bad_request" || kind === "context_overflow"
             ? rig.asked().includes(B) && !rig.exists(COOLDOWNS)
             : rig.asked().includes(B) === fail_over;
         if (!isRight || rig.asked().filter((model) => model === A).length > 2) wrong.push(id);

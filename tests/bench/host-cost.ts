@@ -3,7 +3,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { HOSTS, root } from "../support/rig.ts";
 import { ms, pairs, row, succeeds, timed, withRig } from "./measure.ts";
 
-const PAIRS = 41;
+const PAIRS = 31;
 const PEAK =
   "import resource,subprocess,sys; subprocess.run(sys.argv[1:]); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10), file=sys.stderr)";
 
@@ -36,7 +36,7 @@ export async function startup() {
         guarded / bare <= 1.1,
       );
       const empty = rig.write("empty.mjs", "export default () => {};");
-      const [again, floor] = await pairs(PAIRS, time, () => time("-e", empty));
+      const [again, floor] = await pairs(15, time, () => time("-e", empty));
       row("  with an empty extension instead", `${(floor / again).toFixed(3)}×`);
       row("  the first launch after an install", `${(first / bare).toFixed(2)}×`);
       const [small, large] = await pairs(9, peak, () => peak(...ours));

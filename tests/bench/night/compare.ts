@@ -33,15 +33,16 @@ export async function night() {
   const sides = Object.keys(SIDES) as SideName[];
   for (const seed of SEEDS) {
     const plan = await planNight(FULL, seed);
-    for (const side of sides) {
+    // The defaults are only shown, and their night always lasts until dawn, so they play once.
+    for (const side of sides.filter((one) => one !== "defaults" || seed === SEEDS[0])) {
       const score = judge(plan, await withRig(NIGHT_RIG, (rig) => playNight(rig, plan, side)));
       scores[side].push(score);
       console.log(`seed ${seed}, ${side}: ${MEASURES.map(([key]) => `${key} ${rounded(score[key])}`).join(", ")}`);
     }
   }
   for (const [key, name, [words, isMet] = []] of MEASURES) {
-    const totalOf = (side: SideName) => sum(scores[side].map((score) => score[key]));
-    const figures = sides.map((side) => `${side} ${rounded(totalOf(side))}`).join("; ");
-    row(name, figures, words, isMet?.(totalOf("evenkeel"), totalOf("tuned")));
+    const meanOf = (side: SideName) => sum(scores[side].map((score) => score[key])) / scores[side].length;
+    const figures = sides.map((side) => `${side} ${rounded(meanOf(side))}`).join("; ");
+    row(name, figures, words, isMet?.(meanOf("evenkeel"), meanOf("tuned")));
   }
 }
