@@ -44,7 +44,7 @@ Exits 1 if any request went to the wrong model or was one too many, or a run did
     load: () => import("./status/status.ts"),
   },
   report: {
-    usage: "report [TASK] [--since 12h] [--json]",
+    usage: "report [TASK | --since 12h] [--json]",
     summary: "Show each task's outcome, check, time, cost and last words",
     details: "With a task's name, it shows all of those words, and what you can do next.",
     load: () => import("./status/report.ts"),
@@ -103,7 +103,7 @@ exits 0 only if it finished. Exits 3 if the task already has a session.`,
     load: () => import("./sessions/stop.ts"),
   },
   adopt: {
-    usage: "adopt TASK FILE [--model MODEL] [--json]",
+    usage: "adopt TASK FILE [--model MODEL] [--assume-dead] [--json]",
     summary: "Choose the session file that a task resumes",
     details: "  --model  the model to resume on, if not the one that the session began on",
     load: () => import("./sessions/adopt.ts"),

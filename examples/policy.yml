@@ -1,7 +1,7 @@
 # evenkeel's policy. After a change, run `evenkeel check` and `evenkeel drill`.
 
 # A class lists equals, in order of preference. A session falls back only within the class of the model that it
-# was started on, so a class of one means "stop and report".
+# was started on, so nothing stands in for a model that is alone in its class.
 classes:
   strong: [openai/gpt-5.6-sol, anthropic/claude-sonnet-5]
   easy: [deepseek/deepseek-v4-pro]
@@ -37,7 +37,7 @@ classes:
 #   retry_on_errors: []           # more HTTP statuses that fail over
 #   retryable_error_patterns: []  # more case-insensitive substrings that fail over
 #   notify_on_fallback: true
-#   fast_path: true               # omp: skip the transport's retries when an equal is ready
+#   fast_path: true               # omp: skip the transport's own retries of a failing model
 
 # compaction:
 #   mode: "off"                   # off | hint | auto

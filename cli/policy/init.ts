@@ -2,11 +2,12 @@
 import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isatty } from "node:tty";
+import { quote } from "shlex";
 import type { HostName } from "../../shared/hosts/types.ts";
 import { isPresent } from "../../shared/policy/load.ts";
 import { policyPath } from "../../shared/state/paths.ts";
 import { makeFolder } from "../../shared/state/write.ts";
-import { FLAG, parse, print, Refusal, TEXTS, UsageError } from "../command.ts";
+import { FLAG, parse, print, Refusal, say, TEXTS, UsageError } from "../command.ts";
 import { chooseHosts } from "../installed.ts";
 import check from "./check.ts";
 import { installationIn, installIn } from "./installation.ts";
@@ -35,6 +36,8 @@ async function writePolicy(choices: Choices): Promise<void> {
     throw new Refusal(2, `${file} already exists, and is left as it is. Edit it, then run \`evenkeel check\`.`);
   }
   print(`Wrote ${file}`);
+  const [className] = Object.keys(choices.classes ?? {});
+  if (className) print(`To start a task on those models, use \`evenkeel run TASK --class ${quote(className)}\`.`);
 }
 
 async function lacking(hosts: HostName[]): Promise<HostName[]> {
@@ -65,5 +68,6 @@ export default async function init(args: string[]): Promise<number> {
     await installIn(host);
     print(`Installed evenkeel into ${host}`);
   }
+  say(`checking the policy on ${hosts.join(" and ")}, which may take half a minute`);
   return check(choices.alert ? ["--alert"] : []);
 }

@@ -39,7 +39,7 @@ async function askSpending(equals: string[], hosts: HostName[]): Promise<Choices
   const cap = await answerTo(
     text({
       message: "How many dollars a day may tasks pay, there and for a plan's overage? Leave it empty for no cap.",
-      placeholder: "20",
+      placeholder: "no cap",
       validate: (typed = "") => (/^\s*(\$?\d+(\.\d+)?)?\s*$/.test(typed) ? undefined : "Type a number, such as 20."),
     }),
   );
@@ -69,7 +69,7 @@ export async function askChoices(hosts: HostName[]): Promise<Choices> {
     text({
       message:
         "Which command should tell you when a task needs a person? It gets one line on stdin. Leave it empty for none.",
-      placeholder: "mail -s evenkeel root",
+      placeholder: "none; for example, mail -s evenkeel root",
       validate: (line = "") => (attempt(() => split(line)) ? undefined : "A quote is not closed."),
     }),
   );

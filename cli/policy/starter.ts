@@ -16,7 +16,7 @@ export interface Choices {
 }
 
 const CLASSES = /^classes:\n( .*\n)+/m;
-const SPENDING = /^# spending:\n#.*\n#.*\n/m;
+const SPENDING = /^# spending:\n#.*\n(#.*\n)/m;
 const ALERTS = /^# alerts:\n#.*\n/m;
 
 export async function starterWith({ classes, alert, spending }: Choices): Promise<string> {
@@ -25,7 +25,10 @@ export async function starterWith({ classes, alert, spending }: Choices): Promis
   const forEditors = `# yaml-language-server: $schema=${pathToFileURL(packagePath("dist/policy.schema.json"))}\n`;
   const body = starter
     .replace(CLASSES, (own) => (classes ? stringify({ classes }) : own))
-    .replace(SPENDING, (own) => (spending ? stringify({ spending }) : own))
+    .replace(SPENDING, (own, capComment) => {
+      if (!spending) return own;
+      return stringify({ spending }) + (spending.max_usd_per_day === undefined ? capComment : "");
+    })
     .replace(ALERTS, (own) => (alert ? stringify({ alerts: { command: alert } }) : own));
   return forEditors + body;
 }

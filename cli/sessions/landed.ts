@@ -24,7 +24,7 @@ function hasTheChanges(git: Git, branch: string): boolean {
 
 /** Why the work cannot be shown to have landed, if it cannot. */
 export function doubtAbout(cwd: string | undefined): string | undefined {
-  if (!cwd) return "it has no pointer, so its working directory is unknown";
+  if (!cwd) return "its working directory is not known";
   if (!existsSync(cwd)) return undefined;
   const git: Git = (args, input) =>
     attempt(() =>
@@ -36,7 +36,8 @@ export function doubtAbout(cwd: string | undefined): string | undefined {
       }),
     );
   const changes = git(["status", "--porcelain", "--untracked-files=normal"]);
-  if (changes === undefined) return `${cwd} is not a git tree that can be read`;
+  if (changes === undefined)
+    return `${cwd} is not a git tree that can be read, so nothing shows that the work is saved`;
   if (changes) return `${cwd} has changes that are not committed`;
   if (git(["rev-list", "-1", "HEAD", "--not", "--remotes"]) === "") return undefined;
   const branches = git([

@@ -59,7 +59,7 @@ function retireTask(task: string, options: Options): Done[] {
   if (doubt)
     throw new Refusal(
       3,
-      `task ${task} is kept: ${doubt}. Commit and push the work, or retire it all the same with \`evenkeel retire ${task} --force\`.`,
+      `task ${task} is kept: ${doubt}. To retire it all the same, run \`evenkeel retire ${task} --force\`. That leaves its directory as it is.`,
     );
   claim(task, vacant);
   if (inodeOf(task) !== folder) {

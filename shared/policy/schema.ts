@@ -55,7 +55,7 @@ const FallbackSection = section(
       expected: "a list of texts",
     }),
     notify_on_fallback: flag("Show a line at each switch."),
-    fast_path: flag("omp: cut the transport's retries short when an equal is ready."),
+    fast_path: flag("omp: skip the transport's own retries of a failing model."),
   },
   FALLBACK_DEFAULTS,
 );
@@ -176,7 +176,7 @@ const PanelSection = section(
 
 export const PolicyFile = section({
   classes: Type.Record(Type.String(), Type.Array(Model, { minItems: 1, expected: "a list of at least one model" }), {
-    description: "Equals, in order of preference. A class of one means: stop and report.",
+    description: "Equals, in order of preference. Nothing stands in for a model that is alone in its class.",
     expected: "a map of class names to lists of models",
   }),
   aliases: Type.Record(

@@ -37,7 +37,7 @@ export function sumOf(a: Used, b: Used): Used {
 const HistoryEvent = Type.Object({
   version: Version,
   at: EpochMs,
-  /** Such as `hop`, `wait` or `failed`; docs/overnight.md lists them. */
+  /** Such as `hop`, `wait` or `failed`; docs/status.md lists them. */
   event: Type.String(),
   model: Type.Optional(Type.String()),
   detail: Type.Optional(Type.String()),

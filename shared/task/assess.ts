@@ -66,14 +66,14 @@ function isLeftToTimer({ since }: TaskState, restart: Restart | undefined, { clo
   return isInTime && hasTimer && Math.abs(clock.at - since) < HOLD_MS;
 }
 
-/** Where a resume would be refused, `report` says why, and what to do first. */
+/** Where a resume would be refused, or would only loop again, `report` says why, and what to do first. */
 function nextCommand(state: TaskState, label: Label, attention: boolean, observed: Observed): string | undefined {
   const { task, panel, sessionProblem, isRefused } = observed;
   const { work, owner, facts, alerts } = state;
   if (panel) return `evenkeel panel status ${panel}`;
   if (facts.problem && !hasLeft(owner)) return "evenkeel check";
   if (facts.cwd) return label === "dead" ? `evenkeel retire ${task} --force` : undefined;
-  if (sessionProblem) return `evenkeel report ${task}`;
+  if (sessionProblem || (work.is === "failed" && work.kind === "loop")) return `evenkeel report ${task}`;
   if (hasLeft(owner) && work.is !== "done")
     return isRefused ? `evenkeel report ${task}` : `evenkeel resume ${task} --continue`;
   if (label === "stalled") return `evenkeel stop ${task}`;

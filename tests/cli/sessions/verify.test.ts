@@ -42,6 +42,9 @@ describe.each(HOSTS)("on %s", (host) => {
     expect((await reportOf(rig)).tasks).toMatchObject([
       { outcome: "failed", kind: "verify", check: "failed", verified: false, lastWords: CLAIM.text },
     ]);
+    expect((await rig.cli(["report", "t"])).stdout).toContain(
+      `It worked in ${rig.path("work")}\nIts check is: ${CHECK}`,
+    );
 
     rig.write("work/fixed", "");
     expect([(await carryOn(rig)).code, rig.requests.length, (await statusOf(rig)).verified]).toEqual([0, 5, true]);

@@ -39,6 +39,8 @@ describe.each(HOSTS)("on %s", (host) => {
     // On a busy machine, a call that takes a second starts the count again.
     expect(rig.requests.length).toBeGreaterThanOrEqual(52);
     expect([await rig.told(), await runTimer(rig)]).toEqual([["failed"], expect.stringContaining("left")]);
+    const [, ...next] = (await statusOf(rig)).next.split(" ");
+    expect((await rig.cli(next)).stdout).toContain('what to do instead, run `evenkeel resume t -- -p "…"`');
   });
 
   test("a poll that waits between its tries is no loop", async () => {
