@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { A, B, BAD_KEY, C, HOSTS, root, setUp, snapshot } from "./support/index.ts";
+import { A, B, BAD_KEY, C, HOSTS, root, setUp, snapshot, withoutHostsWords } from "./support/index.ts";
 
 const EXTENSIONS = readdirSync(root("extensions")).filter((name) => !name.includes("."));
 
@@ -9,7 +9,7 @@ describe.each(HOSTS)("on %s", (host) => {
     const rig = await setUp();
     const run = await rig.print(host, { load: [name] });
     expect(run).toMatchObject({ code: 0, stdout: `answer from ${A}\n` });
-    expect(run.stderr.replace("Working...\n", "")).toBe("");
+    expect(withoutHostsWords(run.stderr)).toBe("");
     expect(rig.asked()).toEqual([A]);
   });
 

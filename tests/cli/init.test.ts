@@ -1,7 +1,7 @@
 import { cpSync, existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { A, B, BAD_KEY, C, HOSTS, openTerminal, root, setUp, W } from "../support/index.ts";
+import { A, B, BAD_KEY, C, HOSTS, openTerminal, root, setUp, W, withoutHostsWords } from "../support/index.ts";
 
 const POLICY = "home/.config/evenkeel/policy.yml";
 
@@ -29,7 +29,7 @@ test("after one command, the plain hosts stay in the class and print no warning"
   const { code, stdout } = await rig.cli(["init", "--class", `strong = ${A}, ${B}`, "--install"]);
   expect([code, stdout]).toEqual([0, expect.stringMatching(/into omp\n.*into pi\nNothing wrong.*\n$/)]);
   for (const host of HOSTS) {
-    expect((await rig.print(host, { load: [] })).stderr.replace("Working...", "").trim()).toBe("");
+    expect(withoutHostsWords((await rig.print(host, { load: [] })).stderr).trim()).toBe("");
   }
   rig.script(A, BAD_KEY);
   for (const host of HOSTS) expect((await rig.print(host, { load: [] })).code).toBe(0);

@@ -33,6 +33,10 @@ export const retryAfter = (seconds: number | string) =>
   refusal(429, "Rate limit reached", { "retry-after": `${seconds}` });
 export const bash = (command: string) => ({ tool: { name: "bash", args: { command } } });
 
+/** Without what omp says by itself: that it is working, and on a busy machine that it is still starting. */
+export const withoutHostsWords = (stderr: string) =>
+  stderr.replace(/^(Working\.\.\.|Still starting after .*\n +logs: .*)\n/gm, "");
+
 export interface Options {
   models?: LabModel[];
   /** Merged over a class of A and B; null for no policy at all. */
